@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The user-space build and the entry points. The kernel reads Kbuild instead.
+
+VERSION := $(file < VERSION)
+
+O ?= build
+PREFIX ?= /usr/local
+CACHE := $(or $(CSPMU_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/cspmu)
+JOBS ?= $(shell nproc)
+
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
+ifeq ($(origin AR),default)
+AR := $(CROSS_COMPILE)ar
+endif
+PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
+# Debian's modules are installed for Debian's interpreter, whatever is first in PATH.
+PYTHON ?= /usr/bin/python3
+
+CFLAGS ?= -O2 -g
+WERROR ?= -Werror
+SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DCSPMU_VERSION='"$(VERSION)"' \
+	-Itools -Itools/lib -Idriver
+
+# A part gives its own objects more flags by setting PART_FLAGS for them.
+COMPILE = $(CC) $(BASE_FLAGS) -Wall -Wextra $(WERROR) $(SANITIZER_FLAGS) $(PART_FLAGS) \
+	$(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS)
+
+# $(call objects,SOURCES)
+objects = $(patsubst %.c,$(O)/obj/%.o,$(1))
+
+# Each Build.mk adds to these:
+#   PRODUCTS        what "make" builds
+#   SANITIZED       what "make sanitized" builds again, as $(O)/sanitized/..., with ASan and UBSan
+#   GUEST_PROGRAMS  tests and benchmarks that run in the lab's guests
+#   CHECK_NEEDS     what must be built or installed before the tests run
+#   BENCHMARKS      the bench-* targets
+#   LINT_NEEDS      what must exist before clang-tidy can parse the sources
+#   LINT_FLAGS      and the flags that it needs for that
+# It sets NEED_<name> to Debian packages; "| $(O)/need/<name>" on a rule installs them first.
+LINT_FLAGS = $(BASE_FLAGS)
+NEED_compiler := gcc libc6-dev pkgconf
+NEED_check := python3-pytest python3-pytest-xdist
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+
+# In the order of their dependencies. A source package may leave out the tests.
+include $(wildcard $(addsuffix /Build.mk,tools/common tools/lib tools/cspmu tools/report))
+include $(wildcard selftests/*/Build.mk Documentation/Build.mk packaging/Build.mk)
+
+all: $(PRODUCTS)
+
+.PRECIOUS: $(O)/need/%
+$(O)/need/%: $(MAKEFILE_LIST)
+	@$(if $(CROSS_COMPILE),true,scripts/need) $(NEED_$*)
+	@mkdir -p $(@D) && touch $@
+
+$(O)/obj/%.o: %.c VERSION | $(O)/need/compiler
+	@mkdir -p $(@D)
+	@echo "  CC      $<"
+	@$(COMPILE) -MMD -MP -c -o $@ $<
+
+-include $(shell find $(O)/obj -name '*.d' 2>/dev/null)
+
+guest-programs: $(GUEST_PROGRAMS)
+
+sanitized:
+	+@$(MAKE) --no-print-directory O=$(O)/sanitized SANITIZE=address,undefined \
+		CFLAGS='-O1 -g' $(patsubst $(O)/%,$(O)/sanitized/%,$(SANITIZED))
+
+check-needs: all sanitized $(CHECK_NEEDS) | $(O)/need/check
+
+# TESTS narrows the run: make check TESTS=selftests/driver
+TESTS ?= selftests
+check:
+	+@$(MAKE) --no-print-directory -j$(JOBS) check-needs
+	@CSPMU_BUILD=$(abspath $(O)) $(PYTHON) -m pytest -n $(JOBS) --dist loadfile $(TESTS)
+
+# One at a time, so that no benchmark disturbs another.
+bench:
+	+@set -e; for target in $(BENCHMARKS); do $(MAKE) --no-print-directory $$target; done
+
+lint-needs: $(LINT_NEEDS)
+
+lint-flags:
+	$(info $(LINT_FLAGS))
+	@:
+
+lint:
+	@scripts/lint
+
+clean:
+	rm -rf $(O)
+
+.PHONY: all guest-programs sanitized check-needs check bench lint-needs lint-flags lint clean

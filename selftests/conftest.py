@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Fixtures for every test, and the line that closes a run."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+TOP = Path(__file__).resolve().parent.parent
+
+if (TOP / "selftests/lab/fixtures.py").exists():
+    from fixtures import *  # noqa: F401,F403
+
+
+@pytest.fixture(scope="session")
+def top():
+    """The checkout."""
+    return TOP
+
+
+@pytest.fixture(scope="session")
+def build():
+    """The folder that make builds into."""
+    return Path(os.environ.get("CSPMU_BUILD", TOP / "build"))
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if not reporter or hasattr(config, "workerinput"):
+        return
+    passed, failed, errors, skipped = (
+        len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped"))
+    reporter.write_line(f"{passed} passed, {failed + errors} failed"
+                        + (f", {skipped} skipped" if skipped else ""))

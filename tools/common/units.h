@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Durations as people type them. */
+#ifndef COMMON_UNITS_H
+#define COMMON_UNITS_H
+
+#include "util.h"
+
+bool parse_duration(const char *text, uint64_t bare_unit_ns, uint64_t *ns);
+
+#endif
