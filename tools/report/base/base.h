@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Integer types, growing arrays, a hash table and a string pool for the whole program. */
+#ifndef REPORT_BASE_H
+#define REPORT_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int32_t s32;
+typedef int64_t s64;
+
+#define NS_PER_SECOND 1000000000ULL
+
+/**
+ * array_grow() - make room for one more element
+ * @items: the array, or NULL while it is empty
+ * @count: how many elements it holds
+ * @size: the size of an element
+ *
+ * The capacity follows from @count, so the array must only ever be extended through this function.
+ *
+ * Return: the array, perhaps moved, with element @count zeroed.
+ */
+void *array_grow(void *items, size_t count, size_t size);
+
+/* Appends a zeroed element to the array @items of length @count and yields a pointer to it. */
+#define array_push(items, count) \
+	((items) = array_grow((items), (count), sizeof(*(items))), &(items)[(count)++])
+
+/* Scrambles one more word into a hash. */
+static inline u64 hash_mix(u64 hash, u64 word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	return hash ^ hash >> 32;
+}
+
+struct table_slot {
+	u64 a, b;
+	void *value;
+};
+
+/* A map from two words to a pointer other than NULL. A zeroed table is empty. */
+struct table {
+	struct table_slot *slots;
+	size_t capacity, count;
+};
+
+/* Return: the value stored under (@a, @b), or NULL. */
+static inline void *table_get(const struct table *table, u64 a, u64 b)
+{
+	if (!table->capacity)
+		return NULL;
+	for (size_t i = hash_mix(hash_mix(0, a), b);; i++) {
+		const struct table_slot *slot = &table->slots[i & (table->capacity - 1)];
+
+		if (!slot->value || (slot->a == a && slot->b == b))
+			return slot->value;
+	}
+}
+
+/* Stores @value under (@a, @b), in place of any earlier one. */
+void table_put(struct table *table, u64 a, u64 b, void *value);
+
+/* Empties the table, and calls @release on each value unless it is NULL. */
+void table_clear(struct table *table, void (*release)(void *));
+
+/*
+ * The string pool holds one copy of each string until intern_clear(), so that equal strings
+ * compare equal as pointers. It is not thread-safe.
+ */
+const char *intern(const char *text);
+/* The same for text that ends at its first NUL or after @limit bytes. */
+const char *intern_n(const char *text, size_t limit);
+const char *intern_printf(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void intern_clear(void);
+
+#endif

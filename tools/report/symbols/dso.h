@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A binary that the recording maps: its bytes, symbols, source lines and data types. Each is found
+ * and parsed once, at its first use, however many processes map it. One that is missing or has the
+ * wrong build id gets one warning then.
+ *
+ * A place in a binary is an "offset", as in perf: the offset in the file for a program or library,
+ * the offset in the text for a kernel module, and the run-time address for the kernel itself and
+ * for JIT code. map_offset() makes one from an address.
+ *
+ * Only dso_bytes() is thread-safe, and only against itself.
+ */
+#ifndef REPORT_SYMBOLS_DSO_H
+#define REPORT_SYMBOLS_DSO_H
+
+#include "perfdata/perfdata.h"
+
+/* Where to look for binaries. NULL stands for the default. */
+struct search_paths {
+	const char *symfs, *buildid_dir, *vmlinux, *kallsyms;
+};
+
+enum dso_kind {
+	DSO_FILE,
+	DSO_KERNEL,
+	DSO_MODULE,
+	/* Anonymous executable memory, described by /tmp/perf-PID.map. */
+	DSO_JIT,
+	/* The heap, a stack, a BPF program: no file stands behind it. */
+	DSO_MEMORY,
+};
+
+struct symbol {
+	u64 start, end;
+	/* Use symbol_name(). */
+	const char *raw_name, *name;
+	struct dso *dso;
+	bool is_data;
+};
+
+struct dso_state;
+
+/**
+ * struct dso - one binary
+ * @path: as recorded
+ * @name: as perf shows it: the base name, "[kernel.kallsyms]", "[module]"
+ * @kind: what it is
+ * @build_id: as recorded; its size is 0 if it was not
+ * @problem: once it has been looked for in vain, why ("not found", ...); else NULL
+ * @state: private
+ */
+struct dso {
+	const char *path, *name;
+	enum dso_kind kind;
+	struct build_id build_id;
+	const char *problem;
+	struct dso_state *state;
+};
+
+/* Return: the symbol that covers @offset, or NULL. It lasts as long as the machine. */
+struct symbol *dso_symbol(struct dso *dso, u64 offset);
+
+/* Return: the offset at which dso_symbol() next gives another answer, or UINT64_MAX. */
+u64 dso_symbol_limit(struct dso *dso, u64 offset);
+
+/* Return: the demangled name, from the string pool. */
+const char *symbol_name(struct symbol *symbol);
+
+/**
+ * dso_bytes() - get at a binary's contents
+ * @dso: the binary
+ * @offset: the first byte
+ * @size: receives how many bytes follow without a gap
+ *
+ * Return: the bytes, which last as long as the machine, or NULL.
+ */
+const u8 *dso_bytes(struct dso *dso, u64 offset, u64 *size);
+
+/* Return: the ELF machine (EM_*), or 0 if the binary is missing. */
+unsigned int dso_machine(struct dso *dso);
+
+/* Return: the address that objdump shows for @offset, or @offset if the binary is missing. */
+u64 dso_address(struct dso *dso, u64 offset);
+
+/* Return: the base name of the source file of @offset, with its @line; NULL if unknown. */
+const char *dso_source(struct dso *dso, u64 offset, unsigned int *line);
+
+/* The static variable at some place: its type, the offset in that type, and the member there. */
+struct data_type {
+	const char *name, *member;
+	u64 offset;
+};
+
+/* Return: whether DWARF describes a static variable at @offset. */
+bool dso_data_type(struct dso *dso, u64 offset, struct data_type *type);
+
+#endif
