@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The lab, and the arm64 builds that run in its guests.
+
+LAB := selftests/lab/lab
+ARM64 := $(O)/arm64
+
+# $(call arm64-make,GOALS): the top Makefile again, in the build root, with the cross compiler.
+# The build root cannot fetch, so libperf's source comes first.
+define arm64-make
+@$(LAB) path linux-source >/dev/null
+@mkdir -p $(ARM64)
+@MAKEFLAGS= flock $(ARM64) $(LAB) exec -- make -s -j$(JOBS) O=$(ARM64) \
+	CROSS_COMPILE=aarch64-linux-gnu- $(1)
+endef
+
+arm64:
+	$(call arm64-make,stage)
+
+guest:
+	$(call arm64-make,stage guest-programs UNSTAGED=%/cspmu-report)
+
+# Inside the build root: collect the commands and the libraries that they load.
+.SECONDEXPANSION:
+stage: $$(filter-out $$(UNSTAGED),$$(PRODUCTS))
+	@selftests/lab/stage $(O) $(wildcard $(O)/cspmu $(O)/cspmu-report) \
+		$(filter $(O)/cspmu $(O)/cspmu-report,$^)
+
+.PHONY: arm64 guest stage

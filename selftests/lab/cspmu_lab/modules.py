@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Builds of the checkout's driver, and of the kernel's own as its peer."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from . import kernels, root, sources
+from .cache import CHECKOUT, JOBS, Command, LabError, key, lock, say, step, work
+
+PEER_KERNELS = ["7.3", "sanitizer"]
+
+
+def _kbuild(kernel: str, directory: Path, *options: str) -> Command:
+    return root.enter(["make", "-s", JOBS, "-C", kernels.headers(kernel), f"M={directory}",
+                       *root.CROSS, *options, "modules"])
+
+
+def _link_sources(files: list[Path], into: Path) -> None:
+    """Older kernels build only beside the source, so mirror it in links."""
+    for link in list(into.rglob("*")):
+        if link.is_symlink() and not link.exists():
+            link.unlink()
+    for path in files:
+        link = into / path.relative_to(CHECKOUT)
+        if not link.is_symlink():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(path)
+
+
+def driver(kernel: str, sparse: bool = False) -> Path:
+    """Build cspmu.ko if its source has changed."""
+    if not (CHECKOUT / "Kbuild").exists():
+        raise LabError(f"{CHECKOUT} has no Kbuild, so there is no cspmu.ko to build")
+    files = [CHECKOUT / "Kbuild", *CHECKOUT.glob("VERSION"),
+             *sorted(path for path in (CHECKOUT / "driver").rglob("*")
+                     if path.is_file() and path.suffix in ("", ".c", ".h", ".sh")
+                     and not path.name.endswith(".mod.c"))]
+    directory = CHECKOUT / "build/module" / kernel
+    module, stamp = directory / "cspmu.ko", directory / "inputs"
+    inputs = key(str(kernels.headers(kernel)), *files)
+    with lock(f"module-{kernel}-{key(str(CHECKOUT))}"):
+        if sparse or not (module.exists() and stamp.exists() and stamp.read_text() == inputs):
+            say(f"building cspmu.ko for {kernel}")
+            stamp.unlink(missing_ok=True)
+            _link_sources(files, directory)
+            checks = ["C=2", "CF=-Wsparse-error"] if sparse else []
+            if subprocess.run(_kbuild(kernel, directory, "W=1", "KCFLAGS=-Werror", *checks),
+                              stdout=sys.stderr).returncode:
+                raise LabError(f"cspmu.ko does not build cleanly for {kernel}")
+            stamp.write_text(inputs)
+    return module
+
+
+def peer(kernel: str) -> list[Path]:
+    """Return the kernel's three arm_cspmu modules, which Debian does not build."""
+    def build(into: Path) -> None:
+        shutil.copytree(sources.linux() / "drivers/perf/arm_cspmu", into, dirs_exist_ok=True)
+        options = [f"CONFIG_{vendor}_CORESIGHT_PMU_ARCH_SYSTEM_PMU=m"
+                   for vendor in ("ARM", "NVIDIA", "AMPERE")]
+        work(f"building the kernel's arm_cspmu for {kernel}", _kbuild(kernel, into, *options))
+
+    if kernel not in PEER_KERNELS:
+        return []
+    return sorted(step(f"peer-{kernel}-{key(str(kernels.headers(kernel)))}", build).glob("*.ko"))

@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The build root: Debian trixie with the arm64 tool chain, entered by bubblewrap.
+
+Every file in it belongs to the user, and dpkg runs under fakeroot, so root
+and ordinary users take the same path and need no subordinate user ids.
+"""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import apt
+from .cache import CACHE, CHECKOUT, LAB, SHARED, Command, lock, need, step, words, work
+
+ROOT = CACHE / "root"
+CROSS = ["ARCH=arm64", "CROSS_COMPILE=aarch64-linux-gnu-"]
+BASE = ["?essential", "apt", "fakeroot", "mawk", "ca-certificates"]
+PATH = "/usr/local/bin:/usr/bin:/usr/sbin"
+
+
+def _bwrap(top: Path, writable: bool) -> list[str | Path]:
+    need(bwrap="bubblewrap")
+    args: list[str | Path] = ["bwrap", "--die-with-parent"]
+    if writable:
+        args += ["--unshare-user", "--uid", "0", "--gid", "0", "--bind", top, "/"]
+    else:
+        for name in ("usr", "etc", "var"):
+            args += ["--ro-bind", top / name, f"/{name}"]
+        for name in ("bin", "sbin", "lib", "lib64"):
+            args += ["--symlink", f"usr/{name}", f"/{name}"]
+    args += ["--dev", "/dev", "--bind", "/proc", "/proc", "--ro-bind", "/sys", "/sys",
+             "--bind", "/tmp", "/tmp", "--bind", SHARED, SHARED]
+    for name in ("/etc/resolv.conf", "/etc/hosts"):
+        args += ["--ro-bind-try", name, name]
+    return args + ["--setenv", "PATH", PATH, "--setenv", "LC_ALL", "C.UTF-8",
+                   "--setenv", "CSPMU_CACHE", SHARED, "--setenv", "CSPMU_BUILD_ROOT", "1",
+                   "--unsetenv", "TMPDIR"]
+
+
+def _as_installer(top: Path, script: str, *args: str | Path) -> Command:
+    return [*_bwrap(top, True), "--chdir", "/", "--setenv", "FAKEROOTDONTTRYCHOWN", "1",
+            "--setenv", "DEBIAN_FRONTEND", "noninteractive",
+            "fakeroot-sysv", "sh", "-ec", script, "sh", *args]
+
+
+def _bootstrap(top: Path) -> None:
+    debs = apt.trixie(apt.host_arch()).unpack(BASE, top, closure=True)
+    (top / "etc/apt/apt.conf.d/50lab").write_text(apt.settings())
+    (top / "etc/apt/sources.list").write_text(
+        f"deb {apt.mirror()} trixie main\ndeb-src {apt.mirror()} trixie main\n"
+        f"deb {apt.mirror()} trixie-backports main\n")
+    (top / "etc/dpkg/dpkg.cfg.d/lab").write_text(
+        "force-unsafe-io\npath-exclude=/usr/share/man/*\npath-include=/usr/share/man/man[1-9]\n"
+        "path-exclude=/usr/share/locale/*\n")
+    for name in ("passwd", "group"):
+        shutil.copy(top / f"usr/share/base-passwd/{name}.master", top / "etc" / name)
+    (top / "usr/bin/awk").symlink_to("mawk")
+    work(f"installing a minimal Debian trixie in {ROOT}",
+         _as_installer(top, 'dpkg --force-depends --install "$@"; dpkg --add-architecture arm64',
+                       *debs))
+
+
+def install(packages: Sequence[str]) -> None:
+    """Make the root if need be, and add the packages that it lacks."""
+    step(ROOT.name, _bootstrap)
+    record = ROOT / "lab-packages"
+
+    def missing() -> list[str]:
+        present = words(record) if record.exists() else []
+        return [package for package in packages if package not in present]
+
+    if not missing():
+        return
+    with lock(ROOT.name):
+        if wanted := missing():
+            # The first two commands finish what an interrupted run left.
+            script = ('dpkg --configure -a || true; apt-get update; apt-get -y -f install; '
+                      'apt-get -y install "$@"; apt-get clean')
+            work(f"installing in the build root: {' '.join(wanted)}",
+                 _as_installer(ROOT, script, *wanted))
+            with open(record, "a") as file:
+                file.write("\n".join(wanted) + "\n")
+
+
+def enter(command: Command, cwd: Path | None = None, visible: Sequence[Path] = (),
+          packages: str = "build") -> Command:
+    """Wrap a command so that it runs in the root, with a list's packages installed."""
+    if os.environ.get("CSPMU_BUILD_ROOT"):
+        return ["env", "-C", cwd or Path.cwd(), *command]
+    install(words(LAB / "packages" / packages))
+    args = _bwrap(ROOT, False)
+    for path in (CHECKOUT, *visible):
+        args += ["--bind", path, path]
+    return [*args, "--chdir", cwd or CHECKOUT, "--", *command]

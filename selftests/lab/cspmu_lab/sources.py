@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Source code from Debian's packages."""
+
+import re
+import shutil
+from pathlib import Path
+
+from . import apt, root
+from .cache import LabError, step, work
+
+LINUX_PARTS = ["COPYING", "LICENSES", "Makefile", "tools", "scripts", "include", "lib",
+               "arch/arm64", "arch/x86", "drivers/perf/arm_cspmu"]
+
+
+def unpack_source(package: str, into: Path) -> None:
+    """Fill an empty directory with a trixie source package, patches applied."""
+    script = ('mkdir .download; cd .download; apt-get source --download-only "$1"; '
+              'dpkg-source -x *.dsc tree; find tree -mindepth 1 -maxdepth 1 -exec mv -t .. {} +; '
+              'cd ..; rm -r .download')
+    work(f"fetching the source of {package}",
+         root.enter(["sh", "-ec", script, "sh", package], into, packages="qemu"))
+
+
+def source(package: str) -> Path:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]+", package):
+        raise LabError(f"{package!r} is not the name of a Debian source package")
+    return step(f"source-{package}", lambda into: unpack_source(package, into))
+
+
+def unpack_linux(into: Path, parts: list[str]) -> None:
+    """Fill a directory with parts of the newest Linux, or all of it if none is named."""
+    archive = apt.trixie(apt.host_arch())
+    package = archive.depends("linux-source/trixie-backports")[0]
+    archive.unpack([f"{package}/trixie-backports"], into / ".package")
+    work(f"unpacking {package}",
+         ["tar", "-C", into, "--strip-components=1", "--no-same-owner", "-xf",
+          into / f".package/usr/src/{package}.tar.xz", *(f"{package}/{part}" for part in parts)])
+    shutil.rmtree(into / ".package")
+
+
+def linux() -> Path:
+    return step("linux-source", lambda into: unpack_linux(into, LINUX_PARTS))
