@@ -3,6 +3,7 @@
 #ifndef REPORT_H
 #define REPORT_H
 
+#include "common/rows.h"
 #include "hist/filter.h"
 
 enum report_mode {
@@ -17,8 +18,6 @@ enum report_mode {
 	MODE_PEAK,
 	MODE_HTML,
 };
-
-enum report_format { REPORT_TABLE, REPORT_JSON, REPORT_CSV };
 
 /**
  * struct options - the command line
@@ -42,7 +41,7 @@ enum report_format { REPORT_TABLE, REPORT_JSON, REPORT_CSV };
 struct options {
 	enum report_mode mode;
 	const char *mode_argument;
-	enum report_format format;
+	enum rows_format format;
 	const char *input;
 	char **operands;
 	int nr_operands;

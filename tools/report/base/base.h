@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Integer types, growing arrays, a hash table and a string pool for the whole program. */
+/* Integer types, a hash table and a string pool for the whole program. */
 #ifndef REPORT_BASE_H
 #define REPORT_BASE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "common/util.h"
 
 typedef uint8_t u8;
 typedef uint16_t u16;
@@ -13,24 +11,6 @@ typedef uint32_t u32;
 typedef uint64_t u64;
 typedef int32_t s32;
 typedef int64_t s64;
-
-#define NS_PER_SECOND 1000000000ULL
-
-/**
- * array_grow() - make room for one more element
- * @items: the array, or NULL while it is empty
- * @count: how many elements it holds
- * @size: the size of an element
- *
- * The capacity follows from @count, so the array must only ever be extended through this function.
- *
- * Return: the array, perhaps moved, with element @count zeroed.
- */
-void *array_grow(void *items, size_t count, size_t size);
-
-/* Appends a zeroed element to the array @items of length @count and yields a pointer to it. */
-#define array_push(items, count) \
-	((items) = array_grow((items), (count), sizeof(*(items))), &(items)[(count)++])
 
 /* Scrambles one more word into a hash. */
 static inline u64 hash_mix(u64 hash, u64 word)
@@ -76,7 +56,7 @@ void table_clear(struct table *table, void (*release)(void *));
 const char *intern(const char *text);
 /* The same for text that ends at its first NUL or after @limit bytes. */
 const char *intern_n(const char *text, size_t limit);
-const char *intern_printf(const char *format, ...) __attribute__((format(printf, 1, 2)));
+const char *intern_printf(const char *format, ...) PRINTF_LIKE(1, 2);
 void intern_clear(void);
 
 #endif

@@ -233,7 +233,7 @@ int perfdata_read(const struct perfdata *data, u64 offset, void *buffer, size_t 
 
 /* Prints that the file is damaged at @offset, and how. Return: -1. */
 int perfdata_damaged(const struct perfdata *data, u64 offset, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
+	PRINTF_LIKE(3, 4);
 
 /* Points @bytes at a feature, known or not, from the header or a record. Return: whether present. */
 bool perfdata_feature(const struct perfdata *data, unsigned int feature, struct cursor *bytes);
