@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* NVIDIA Grace: the coherency fabric, and the four links that lead into it. */
+#include "model.h"
+
+static const struct cspmu_model_field scf_fields[] = {
+	CSPMU_EVENT_FIELD,
+	{},
+};
+
+static const struct cspmu_model_field pcie_fields[] = {
+	CSPMU_EVENT_FIELD,
+	CSPMU_FIELD(root_port, PORTS, 1, 0, 9, "mask of root ports; all if left out"),
+	CSPMU_FIELD(src_rp_mask, PORTS, 1, 0, 9, "root_port, as Tegra410 spells it"),
+	{},
+};
+
+static const struct cspmu_model_field c2c_fields[] = {
+	CSPMU_EVENT_FIELD,
+	CSPMU_FIELD(port, PORTS, 1, 0, 1, "mask of link ports; all if left out"),
+	{},
+};
+
+static const struct cspmu_model_field cnvlink_fields[] = {
+	CSPMU_EVENT_FIELD,
+	CSPMU_FIELD(rem_socket, PORTS, 1, 0, 3, "mask of requesting sockets; all if left out"),
+	{},
+};
+
+static const struct cspmu_model_event scf_events[] = {
+	CSPMU_EVENT(bus_cycles, 0x1d, "cycles of the fabric's clock"),
+	CSPMU_EVENT(scf_cache_allocate, 0xf0, "lines allocated in the system cache"),
+	CSPMU_EVENT(scf_cache_refill, 0xf1, "refills of the system cache"),
+	CSPMU_EVENT(scf_cache, 0xf2, "accesses to the system cache"),
+	CSPMU_EVENT(scf_cache_wb, 0xf3, "write-backs from the system cache"),
+	CSPMU_EVENT(socket_0_rd_data, 0x101, "32-byte beats that CPUs read from socket 0"),
+	CSPMU_EVENT(socket_1_rd_data, 0x102, "32-byte beats that CPUs read from socket 1"),
+	CSPMU_EVENT(socket_2_rd_data, 0x103, "32-byte beats that CPUs read from socket 2"),
+	CSPMU_EVENT(socket_3_rd_data, 0x104, "32-byte beats that CPUs read from socket 3"),
+	CSPMU_EVENT(socket_0_wb_data, 0x109, "data beats written back to socket 0"),
+	CSPMU_EVENT(socket_1_wb_data, 0x10a, "data beats written back to socket 1"),
+	CSPMU_EVENT(socket_2_wb_data, 0x10b, "data beats written back to socket 2"),
+	CSPMU_EVENT(socket_3_wb_data, 0x10c, "data beats written back to socket 3"),
+	CSPMU_EVENT(socket_0_rd_outstanding, 0x115,
+		    "reads of socket 0 in flight, summed each cycle"),
+	CSPMU_EVENT(socket_1_rd_outstanding, 0x116,
+		    "reads of socket 1 in flight, summed each cycle"),
+	CSPMU_EVENT(socket_2_rd_outstanding, 0x117,
+		    "reads of socket 2 in flight, summed each cycle"),
+	CSPMU_EVENT(socket_3_rd_outstanding, 0x118,
+		    "reads of socket 3 in flight, summed each cycle"),
+	CSPMU_EVENT(socket_0_rd_access, 0x12d, "CPU reads of socket 0"),
+	CSPMU_EVENT(socket_1_rd_access, 0x12e, "CPU reads of socket 1"),
+	CSPMU_EVENT(socket_2_rd_access, 0x12f, "CPU reads of socket 2"),
+	CSPMU_EVENT(socket_3_rd_access, 0x130, "CPU reads of socket 3"),
+	CSPMU_EVENT(socket_0_wb_access, 0x135, "write-backs to socket 0"),
+	CSPMU_EVENT(socket_1_wb_access, 0x136, "write-backs to socket 1"),
+	CSPMU_EVENT(socket_2_wb_access, 0x137, "write-backs to socket 2"),
+	CSPMU_EVENT(socket_3_wb_access, 0x138, "write-backs to socket 3"),
+	CSPMU_EVENT(socket_0_wr_access, 0x139, "CPU writes to socket 0"),
+	CSPMU_EVENT(socket_1_wr_access, 0x13a, "CPU writes to socket 1"),
+	CSPMU_EVENT(socket_2_wr_access, 0x13b, "CPU writes to socket 2"),
+	CSPMU_EVENT(socket_3_wr_access, 0x13c, "CPU writes to socket 3"),
+	CSPMU_EVENT(gmem_rd_data, 0x16d, "32-byte beats that CPUs read from GPU memory"),
+	CSPMU_EVENT(gmem_rd_access, 0x16e, "CPU reads of GPU memory"),
+	CSPMU_EVENT(gmem_rd_outstanding, 0x16f, "reads of GPU memory in flight, summed each cycle"),
+	CSPMU_EVENT(gmem_wb_data, 0x173, "data beats written back to GPU memory"),
+	CSPMU_EVENT(gmem_wb_access, 0x174, "write-backs to GPU memory"),
+	CSPMU_EVENT(gmem_wr_data, 0x179, "data beats that CPUs wrote to GPU memory"),
+	CSPMU_EVENT(gmem_wr_access, 0x17b, "CPU writes to GPU memory"),
+	CSPMU_EVENT(socket_0_wr_data, 0x17c, "data beats that CPUs wrote to socket 0"),
+	CSPMU_EVENT(socket_1_wr_data, 0x17d, "data beats that CPUs wrote to socket 1"),
+	CSPMU_EVENT(socket_2_wr_data, 0x17e, "data beats that CPUs wrote to socket 2"),
+	CSPMU_EVENT(socket_3_wr_data, 0x17f, "data beats that CPUs wrote to socket 3"),
+	CSPMU_EVENT(gmem_wr_total_bytes, 0x1a0, "bytes that CPUs wrote to GPU memory"),
+	CSPMU_EVENT(remote_socket_wr_total_bytes, 0x1a1, "bytes that CPUs wrote to remote memory"),
+	CSPMU_EVENT(remote_socket_rd_data, 0x1a2,
+		    "32-byte beats that CPUs read from remote memory"),
+	CSPMU_EVENT(remote_socket_rd_outstanding, 0x1a3,
+		    "reads of remote memory in flight, summed each cycle"),
+	CSPMU_EVENT(remote_socket_rd_access, 0x1a4, "CPU reads of remote memory"),
+	CSPMU_EVENT(cmem_rd_data, 0x1a5, "32-byte beats that CPUs read from local DRAM"),
+	CSPMU_EVENT(cmem_rd_access, 0x1a6, "CPU reads of local DRAM"),
+	CSPMU_EVENT(cmem_rd_outstanding, 0x1a7, "reads of local DRAM in flight, summed each cycle"),
+	CSPMU_EVENT(cmem_wb_data, 0x1ab, "data beats written back to local DRAM"),
+	CSPMU_EVENT(cmem_wb_access, 0x1ac, "write-backs to local DRAM"),
+	CSPMU_EVENT(cmem_wr_data, 0x1b1, "data beats that CPUs wrote to local DRAM"),
+	CSPMU_EVENT(cmem_wr_access, 0x1ca, "CPU writes to local DRAM"),
+	CSPMU_EVENT(cmem_wr_total_bytes, 0x1db, "bytes that CPUs wrote to local DRAM"),
+	CSPMU_CYCLES_EVENT(CSPMU_CYCLES_CODE),
+	{},
+};
+
+/* On CNVLink, "local" is CPU memory and "remote" is GPU memory. */
+static const struct cspmu_model_event link_events[] = {
+	CSPMU_EVENT(rd_bytes_loc, 0x0, "bytes read from local memory"),
+	CSPMU_EVENT(rd_bytes_rem, 0x1, "bytes read from remote memory"),
+	CSPMU_EVENT(wr_bytes_loc, 0x2, "bytes written to local memory"),
+	CSPMU_EVENT(wr_bytes_rem, 0x3, "bytes written to remote memory"),
+	CSPMU_EVENT(total_bytes_loc, 0x4, "bytes read from or written to local memory"),
+	CSPMU_EVENT(total_bytes_rem, 0x5, "bytes read from or written to remote memory"),
+	CSPMU_EVENT(rd_req_loc, 0x6, "reads of local memory"),
+	CSPMU_EVENT(rd_req_rem, 0x7, "reads of remote memory"),
+	CSPMU_EVENT(wr_req_loc, 0x8, "writes to local memory"),
+	CSPMU_EVENT(wr_req_rem, 0x9, "writes to remote memory"),
+	CSPMU_EVENT(total_req_loc, 0xa, "reads of and writes to local memory"),
+	CSPMU_EVENT(total_req_rem, 0xb, "reads of and writes to remote memory"),
+	CSPMU_EVENT(rd_cum_outs_loc, 0xc, "reads of local memory in flight, summed each cycle"),
+	CSPMU_EVENT(rd_cum_outs_rem, 0xd, "reads of remote memory in flight, summed each cycle"),
+	CSPMU_CYCLES_EVENT(CSPMU_CYCLES_CODE),
+	{},
+};
+
+static void program(const struct cspmu_model *model, const struct cspmu_config *config,
+		    struct cspmu_setting *setting)
+{
+	setting->filter = cspmu_model_selection(model, config, CSPMU_ROLE_PORTS);
+}
+
+#define GRACE(short_name, product, text)                                                           \
+	CSPMU_NVIDIA_MODEL(short_name, product, text),                                             \
+		.naming = CSPMU_NAMING_SOCKET, .board_count = 1, .cycles_code = CSPMU_CYCLES_CODE, \
+		.registers = CSPMU_HAS_FILTER | CSPMU_HAS_CYCLE_FILTER, .program = program
+
+static const struct cspmu_model models[] = {
+	{
+		GRACE("scf", 0x2cf00, "memory traffic of the CPUs, and the system cache"),
+		.fields = scf_fields,
+		.events = scf_events,
+	},
+	{
+		GRACE("pcie", 0x10300, "memory traffic of PCIe devices"),
+		.fields = pcie_fields,
+		.events = link_events,
+	},
+	{
+		GRACE("nvlink_c2c0", 0x10500, "translated GPU traffic, or the other socket's PCIe"),
+		.fields = c2c_fields,
+		.events = link_events,
+	},
+	{
+		GRACE("nvlink_c2c1", 0x10400, "untranslated GPU traffic"),
+		.fields = c2c_fields,
+		.events = link_events,
+	},
+	{
+		GRACE("cnvlink", 0x10600,
+		      "other sockets' GPU and PCIe traffic; _rem is GPU memory"),
+		.fields = cnvlink_fields,
+		.events = link_events,
+	},
+	{},
+};
+
+const struct cspmu_chip cspmu_grace = {
+	.board = "grace",
+	.title = "NVIDIA Grace",
+	.sockets = 2,
+	.models = models,
+};

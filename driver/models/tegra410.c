@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* NVIDIA Tegra410: the coherent fabric, and traffic from and to each PCIe root complex. */
+#include "model.h"
+
+#define TARGET_CYCLES 0x4
+/* In PMEVFILTR: the requester, and the bit that enables it. */
+#define DEVICE_FILTER_BITS 0x1ffff00ULL
+
+static const struct cspmu_model_field ucf_fields[] = {
+	CSPMU_EVENT_FIELD,
+	CSPMU_FIELD(src_loc_noncpu, SOURCE, 1, 0, 0, "from this socket's devices"),
+	CSPMU_FIELD(src_loc_cpu, SOURCE, 1, 1, 1, "from this socket's CPUs"),
+	CSPMU_FIELD(src_rem, SOURCE, 1, 2, 2, "from another socket"),
+	CSPMU_FIELD(dst_loc_cmem, DESTINATION, 1, 8, 8, "to this socket's DRAM"),
+	CSPMU_FIELD(dst_loc_gmem, DESTINATION, 1, 9, 9, "to this socket's GPU memory"),
+	CSPMU_FIELD(dst_loc_other, DESTINATION, 1, 10, 10, "to this socket's CXL and other memory"),
+	CSPMU_FIELD(dst_rem, DESTINATION, 1, 11, 11, "to another socket"),
+	{},
+};
+
+static const struct cspmu_model_field pcie_fields[] = {
+	CSPMU_EVENT_FIELD,
+	CSPMU_FIELD(src_rp_mask, PORTS, 1, 0, 7, "mask of root ports; all if left out"),
+	CSPMU_FIELD(src_bdf, DEVICE, 1, 8, 23, "one device: bus << 8 | device << 3 | function"),
+	CSPMU_FIELD(src_bdf_en, DEVICE_ENABLE, 1, 24, 24, "use src_bdf; the whole PMU shares it"),
+	CSPMU_FIELD(dst_loc_cmem, DESTINATION, 2, 0, 0, "to this socket's DRAM"),
+	CSPMU_FIELD(dst_loc_gmem, DESTINATION, 2, 1, 1, "to this socket's GPU memory"),
+	CSPMU_FIELD(dst_loc_pcie_p2p, DESTINATION, 2, 2, 2, "to a PCIe peer on this socket"),
+	CSPMU_FIELD(dst_loc_pcie_cxl, DESTINATION, 2, 3, 3, "to this socket's CXL memory"),
+	CSPMU_FIELD(dst_rem, DESTINATION, 2, 4, 4, "to another socket"),
+	{},
+};
+
+static const struct cspmu_model_field target_fields[] = {
+	CSPMU_FIELD(event, EVENT, 0, 0, 2, "event code"),
+	CSPMU_FIELD(dst_rp_mask, PORTS, 0, 3, 10, "mask of root ports; sees BARs, not CXL memory"),
+	CSPMU_FIELD(dst_addr_en, WINDOW_ENABLE, 0, 11, 11, "use the address window"),
+	CSPMU_FIELD(dst_addr_base, WINDOW_BASE, 1, 0, 63, "address of the window"),
+	CSPMU_FIELD(dst_addr_mask, WINDOW_MASK, 2, 0, 63,
+		    "address bits that must equal the base's"),
+	{},
+};
+
+static const struct cspmu_model_event ucf_events[] = {
+	CSPMU_EVENT(bus_cycles, 0x1d, "cycles of the fabric's clock"),
+	CSPMU_EVENT(slc_allocate, 0xf0, "lines allocated in the system cache"),
+	CSPMU_EVENT(slc_wb, 0xf3, "write-backs from the system cache"),
+	CSPMU_EVENT(slc_refill_rd, 0x109, "refills of the system cache for reads"),
+	CSPMU_EVENT(slc_refill_wr, 0x10a, "refills of the system cache for writes"),
+	CSPMU_EVENT(slc_access_rd, 0x111, "reads of the system cache"),
+	CSPMU_EVENT(slc_access_wr, 0x112, "writes to the system cache"),
+	CSPMU_EVENT(slc_bytes_rd, 0x113, "bytes read from the system cache"),
+	CSPMU_EVENT(slc_bytes_wr, 0x114, "bytes written to the system cache"),
+	CSPMU_EVENT(slc_hit_rd, 0x119, "reads that hit in the system cache"),
+	CSPMU_EVENT(mem_access_rd, 0x121, "reads of memory"),
+	CSPMU_EVENT(mem_access_wr, 0x122, "writes to memory"),
+	CSPMU_EVENT(mem_bytes_rd, 0x123, "bytes read from memory of any kind, unless filtered"),
+	CSPMU_EVENT(mem_bytes_wr, 0x124, "bytes written to memory of any kind, unless filtered"),
+	CSPMU_EVENT(local_snoop, 0x180, "snoops within the socket"),
+	CSPMU_EVENT(ext_snp_access, 0x181, "snoops from outside the socket"),
+	CSPMU_EVENT(ext_snp_evict, 0x182, "evictions caused by snoops from outside"),
+	CSPMU_EVENT(slc_access_dataless, 0x183, "accesses to the system cache without data"),
+	CSPMU_EVENT(slc_access_atomic, 0x184, "atomic accesses to the system cache"),
+	CSPMU_CYCLES_EVENT(CSPMU_CYCLES_CODE),
+	{},
+};
+
+static const struct cspmu_model_event pcie_events[] = {
+	CSPMU_EVENT(rd_bytes, 0x0, "bytes that devices read"),
+	CSPMU_EVENT(wr_bytes, 0x1, "bytes that devices wrote"),
+	CSPMU_EVENT(rd_req, 0x2, "read requests from devices"),
+	CSPMU_EVENT(wr_req, 0x3, "write requests from devices"),
+	CSPMU_EVENT(rd_cum_outs, 0x4, "reads in flight, summed each cycle"),
+	CSPMU_CYCLES_EVENT(CSPMU_CYCLES_CODE),
+	{},
+};
+
+static const struct cspmu_model_event target_events[] = {
+	CSPMU_EVENT(rd_bytes, 0x0, "bytes read from devices"),
+	CSPMU_EVENT(wr_bytes, 0x1, "bytes written to devices"),
+	CSPMU_EVENT(rd_req, 0x2, "read requests to devices"),
+	CSPMU_EVENT(wr_req, 0x3, "write requests to devices"),
+	CSPMU_CYCLES_EVENT(TARGET_CYCLES),
+	{},
+};
+
+static void program_ucf(const struct cspmu_model *model, const struct cspmu_config *config,
+			struct cspmu_setting *setting)
+{
+	setting->filter = cspmu_model_selection(model, config, CSPMU_ROLE_SOURCE) |
+			  cspmu_model_selection(model, config, CSPMU_ROLE_DESTINATION);
+}
+
+static void program_pcie(const struct cspmu_model *model, const struct cspmu_config *config,
+			 struct cspmu_setting *setting)
+{
+	/* No filter affects cycles, so it need not hold the one that others share. */
+	if (!setting->cycles)
+		setting->shared = config->word[1] & DEVICE_FILTER_BITS;
+	if (setting->shared)
+		setting->filter = setting->shared;
+	else
+		setting->filter = cspmu_model_selection(model, config, CSPMU_ROLE_PORTS);
+	setting->filter2 = cspmu_model_selection(model, config, CSPMU_ROLE_DESTINATION);
+}
+
+static void program_target(const struct cspmu_model *model, const struct cspmu_config *config,
+			   struct cspmu_setting *setting)
+{
+	const struct cspmu_model_field *ports = cspmu_model_role(model, CSPMU_ROLE_PORTS);
+
+	if (setting->cycles)
+		return;
+	setting->window_mask = config->word[2];
+	setting->window_base = config->word[1] & setting->window_mask;
+	/* Traffic counts if it matches a port or the window, so a window alone takes no ports. */
+	setting->filter2 = cspmu_model_field_get(ports, config);
+	if (!setting->filter2 && !setting->window_mask)
+		setting->filter2 = cspmu_model_field_mask(ports) >> ports->low;
+}
+
+static const struct cspmu_model models[] = {
+	{
+		CSPMU_NVIDIA_MODEL("ucf", 0x2cf20, "memory traffic, and the system cache"),
+		.naming = CSPMU_NAMING_SOCKET,
+		.board_count = 1,
+		.fields = ucf_fields,
+		.events = ucf_events,
+		.cycles_code = CSPMU_CYCLES_CODE,
+		.registers = CSPMU_HAS_FILTER | CSPMU_HAS_CYCLE_FILTER,
+		.program = program_ucf,
+	},
+	{
+		CSPMU_NVIDIA_MODEL("pcie", 0x10301, "what a root complex's devices request"),
+		.naming = CSPMU_NAMING_ROOT_COMPLEX,
+		.board_count = 6,
+		.fields = pcie_fields,
+		.events = pcie_events,
+		.cycles_code = CSPMU_CYCLES_CODE,
+		.registers = CSPMU_HAS_FILTER | CSPMU_HAS_FILTER2 | CSPMU_HAS_CYCLE_FILTER,
+		.shared_filter_bits = DEVICE_FILTER_BITS,
+		.program = program_pcie,
+	},
+	{
+		CSPMU_NVIDIA_MODEL("pcie_tgt", 0x10700, "what is sent to a root complex's devices"),
+		.naming = CSPMU_NAMING_ROOT_COMPLEX,
+		.board_count = 6,
+		.fields = target_fields,
+		.events = target_events,
+		.cycles_code = TARGET_CYCLES,
+		.registers = CSPMU_HAS_FILTER2,
+		.windows = { .count = 8, .offset = 0xd38, .stride = 20, .select_shift = 8 },
+		.program = program_target,
+	},
+	{},
+};
+
+const struct cspmu_chip cspmu_tegra410 = {
+	.board = "tegra410",
+	.title = "NVIDIA Tegra410",
+	.sockets = 2,
+	.models = models,
+};
