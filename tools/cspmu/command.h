@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* How a subcommand joins cspmu. */
+#ifndef CSPMU_COMMAND_H
+#define CSPMU_COMMAND_H
+
+/**
+ * struct command - a subcommand
+ * @name: what the user types
+ * @summary: its line in "cspmu --help"
+ * @order: its place there, lowest first
+ * @run: takes the arguments from the name on, ready for getopt_long(), and gives the exit status
+ *
+ * LC_CTYPE is set before @run, and standard output is flushed and checked after it.
+ */
+struct command {
+	const char *name;
+	const char *summary;
+	int order;
+	int (*run)(int argc, char **argv);
+};
+
+/* The linker gathers the commands, so adding one is adding a file. */
+#define COMMAND(name, order, function, summary)                                           \
+	static const struct command command_##name = { #name, summary, order, function }; \
+	static const struct command *const command_entry_##name                           \
+		__attribute__((used, retain, section("cspmu_commands"))) = &command_##name
+
+/*
+ * Report the '?' or ':' that getopt_long() just returned, and give EXIT_USAGE. The string of short
+ * options must begin with ':' (after any '+').
+ */
+int fail_option(int option, char **argv);
+
+#endif

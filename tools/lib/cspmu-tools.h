@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * What this project's commands need from libcspmu beyond cspmu.h. Only the static library has it,
+ * and it may change in any release.
+ */
+#ifndef CSPMU_TOOLS_H
+#define CSPMU_TOOLS_H
+
+#include "cspmu.h"
+#include "models/model.h"
+
+/*
+ * The model of an identified PMU, or NULL if it is not a CoreSight PMU. The identifier decides, so
+ * under an older kernel driver sysfs may lack the model's fields and events.
+ */
+const struct cspmu_model *cspmu_pmu_model(const struct cspmu_pmu *pmu);
+/* The chip that has a model; &cspmu_generic if the PMU is not recognised. */
+const struct cspmu_chip *cspmu_model_chip(const struct cspmu_model *model);
+/* Its folder in sysfs, or NULL if it is offline. */
+const char *cspmu_pmu_path(const struct cspmu_pmu *pmu);
+/* The field that has a role, or NULL. The PMU must be loaded, or have an event. */
+const struct cspmu_field *cspmu_pmu_role(const struct cspmu_pmu *pmu, enum cspmu_role role);
+
+/* An offline set with no PMUs, or NULL if memory is short. */
+struct cspmu_set *cspmu_set_new(void);
+/*
+ * Add a CoreSight PMU that has its model's fields and events. With @identifier 0 the name chooses
+ * the model. @type may be CSPMU_NO_TYPE, and @socket -1 to take it from the name.
+ */
+struct cspmu_pmu *cspmu_set_add(struct cspmu_set *set, const char *name, uint32_t identifier,
+				uint32_t type, int socket, struct cspmu_error *error);
+
+/* Events in a list have the same number if they came from the same place in the string. */
+size_t cspmu_event_origin(const struct cspmu_event *event);
+
+/* "81:00.0" or "0002:81:00.0". @segment is -1 if there is none. */
+int cspmu_parse_bdf(const char *text, int64_t *segment, uint16_t *bdf, struct cspmu_error *error);
+/* "0-2+5", as a mask. */
+int cspmu_parse_ports(const char *text, uint64_t *mask, struct cspmu_error *error);
+/* "0x4000000000+16M" or "4000000000-4000ffffff", if one window expresses it exactly. */
+int cspmu_parse_range(const char *text, uint64_t *base, uint64_t *mask, struct cspmu_error *error);
+
+#endif
