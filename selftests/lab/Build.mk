@@ -3,6 +3,13 @@
 
 LAB := selftests/lab/lab
 ARM64 := $(O)/arm64
+CHECK_NEEDS += guest
+
+# Programs that send traffic include "lab.h" and link this. Parts that are read before this one
+# spell it $(O)/obj/selftests/lab/guest/library.o in prerequisites.
+LAB_LIBRARY := $(call objects,selftests/lab/guest/library.c)
+LINT_FLAGS += -Iselftests/lab/guest
+$(O)/obj/selftests/%.o: BASE_FLAGS += -Iselftests/lab/guest
 
 # $(call arm64-make,GOALS): the top Makefile again, in the build root, with the cross compiler.
 # The build root cannot fetch, so libperf's source comes first.

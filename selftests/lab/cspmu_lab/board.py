@@ -1,0 +1,196 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Boards: the files in boards/, expanded to one record a PMU, port and device."""
+
+import itertools
+import tomllib
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from .cache import LAB, LabError
+
+CPUS = 4
+SOCKETS = 2
+# Free space and interrupts of QEMU's "virt" machine.
+FIRST_PAGE = 0x0b010000
+FIRST_SPI = 180
+FIRST_BRIDGE = 1 << 40
+
+
+def cpus_of(socket: int) -> list[int]:
+    return [cpu for cpu in range(CPUS) if cpu * SOCKETS // CPUS == socket]
+
+
+@dataclass(frozen=True)
+class Pmu:
+    """A PMU and its firmware node. Documentation/lab.rst explains the fields."""
+
+    name: str
+    index: int
+    label: str = ""
+    model: str = "generic"
+    iidr: int = 0x0010043B
+    pidr_only: bool = False
+    override: int = 0
+    clock: int = 500_000_000
+    counters: int = 7
+    cycles: bool = True
+    width: int = 32
+    atomic: bool = False
+    dual_page: bool = False
+    ext64: str = ""
+    interrupt: str = "level"
+    line: str = ""
+    spi: int = 0
+    socket: int = 0
+    cpu: int | None = None
+    dt_cpus: bool = True
+    rc: int | None = None
+    type: str = "mc"
+    primary: int = 0
+    secondary: int = 0
+    fault: str = ""
+    pmcfgr: int | None = None
+
+    @property
+    def base(self) -> int:
+        """Page 0. Page 1 and the page of the windows follow it."""
+        return FIRST_PAGE + self.index * 0x4000
+
+    @property
+    def cpus(self) -> list[int]:
+        return cpus_of(self.socket) if self.cpu is None else [self.cpu]
+
+
+@dataclass(frozen=True)
+class Port:
+    """A PCIe root port, alone under its own host bridge as on the real machines."""
+
+    address: str
+    index: int
+    socket: int
+    port: int
+    rc: int | None = None
+    devices: list[str] = field(default_factory=list)
+    generation: int = 5
+    width: int = 16
+
+    @property
+    def segment(self) -> int:
+        return int(self.address[:4], 16)
+
+    @property
+    def bus(self) -> int:
+        return int(self.address[5:], 16)
+
+    @property
+    def base(self) -> int:
+        """Configuration space. The memory windows are 1 GiB and 8 GiB above."""
+        return FIRST_BRIDGE + (self.index << 34)
+
+
+@dataclass(frozen=True)
+class Device:
+    """A PCIe endpoint, and where its traffic is counted."""
+
+    name: str
+    kind: str
+    root: Port
+    bus: int
+
+    @property
+    def address(self) -> str:
+        return f"{self.root.segment:04x}:{self.bus:02x}:00.0"
+
+    @property
+    def bdf(self) -> int:
+        return self.bus << 8
+
+    @property
+    def port(self) -> int:
+        return self.root.port
+
+    @property
+    def pmu(self) -> str:
+        suffix = "" if self.root.rc is None else f"_rc_{self.root.rc}"
+        return f"nvidia_pcie_pmu_{self.root.socket}{suffix}"
+
+    @property
+    def target_pmu(self) -> str:
+        return self.pmu.replace("pcie", "pcie_tgt")
+
+
+@dataclass(frozen=True)
+class Board:
+    name: str
+    packages: list[int]
+    pmus: list[Pmu]
+    ports: list[Port]
+
+    def pmu(self, name: str) -> Pmu:
+        """Find a PMU by its name or label."""
+        for pmu in self.pmus:
+            if name in (pmu.name, pmu.label):
+                return pmu
+        raise LabError(f"board {self.name} has no PMU {name}")
+
+    @property
+    def devices(self) -> dict[str, Device]:
+        """The endpoints by the name that the guest gives them."""
+        numbers = {"nvme": itertools.count(), "eth": itertools.count()}
+        found = {}
+        for port in self.ports:
+            # A switch takes two bus numbers.
+            first = port.bus + (1 if len(port.devices) == 1 else 3)
+            for bus, kind in enumerate(port.devices, first):
+                prefix = "eth" if kind == "nic" else "nvme"
+                name = f"{prefix}{next(numbers[prefix])}"
+                found[name] = Device(name, kind, port, bus)
+        return found
+
+
+def names() -> list[str]:
+    return sorted(path.stem for path in (LAB / "boards").glob("*.toml"))
+
+
+def _expand(entries: list[dict[str, Any]]) -> list[Pmu]:
+    """Make a PMU for each combination of the values in an entry's lists."""
+    pmus: list[Pmu] = []
+    lines: dict[str, int] = {}
+    for entry in entries:
+        choices = [value if isinstance(value, list) else [value] for value in entry.values()]
+        for values in itertools.product(*choices):
+            index = len(pmus)
+            pmu = Pmu(**{"primary": index, "secondary": index, **dict(zip(entry, values))},
+                      index=index)
+            spi = lines.setdefault(pmu.line or str(index), FIRST_SPI + index)
+            pmus.append(replace(pmu, name=pmu.name.format(**vars(pmu)),
+                                spi=0 if pmu.interrupt == "none" else spi))
+    return pmus
+
+
+def _for_device_tree(board: Board) -> Board:
+    """A device tree numbers generic PMUs in order, and has no override, companion or PCIe."""
+    if any(pmu.rc is not None or pmu.fault for pmu in board.pmus):
+        raise LabError(f"board {board.name} needs ACPI: a device tree cannot describe it")
+    numbers = itertools.count()
+    return replace(board, ports=[], pmus=[
+        replace(pmu, iidr=pmu.override or pmu.iidr, override=0,
+                name=f"arm_cspmu_{next(numbers)}" if pmu.model == "generic" else pmu.name)
+        for pmu in board.pmus])
+
+
+def load(name: str, dt: bool = False) -> Board:
+    """Read one of the lab's boards, or the file of that name if it ends in .toml."""
+    path = Path(name) if name.endswith(".toml") else LAB / "boards" / f"{name}.toml"
+    if not path.exists():
+        raise LabError(f"there is no board {name}; choose from {', '.join(names())}")
+    try:
+        text = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        board = Board(
+            path.stem, text.get("packages", list(range(SOCKETS))),
+            _expand([text.get("defaults", {}) | entry for entry in text.get("pmus", [])]),
+            [Port(**entry, index=index) for index, entry in enumerate(text.get("ports", []))])
+    except (ValueError, TypeError, KeyError) as error:
+        raise LabError(f"{path}: {error}") from error
+    return _for_device_tree(board) if dt else board
