@@ -49,7 +49,7 @@ NEED_check := python3-pytest python3-pytest-xdist
 .DELETE_ON_ERROR:
 
 # In the order of their dependencies. A source package may leave out the tests.
-include $(wildcard $(addsuffix /Build.mk,tools/common tools/lib tools/cspmu tools/report))
+include $(wildcard $(addsuffix /Build.mk,tools/common tools/lib tools/metrics tools/cspmu tools/report))
 include $(wildcard selftests/*/Build.mk Documentation/Build.mk packaging/Build.mk)
 
 all: $(PRODUCTS)

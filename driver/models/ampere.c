@@ -86,6 +86,23 @@ static const struct cspmu_model_event events[] = {
 	{},
 };
 
+#ifndef __KERNEL__
+static const struct cspmu_basis one_script = { false, "one user's script" };
+static const struct cspmu_basis by_analogy = { false, "by analogy with Tegra410" };
+
+static const struct cspmu_model_metric controller_metrics[] = {
+	CSPMU_BANDWIDTH("dram_read", CSPMU_MEM, 64, "rd_rda_sent", "dram", one_script,
+			"reads of DRAM, by anybody"),
+	CSPMU_BANDWIDTH("dram_write", CSPMU_MEM, 64, "wr_wra_sent", "dram", one_script,
+			"writes to DRAM, by anybody"),
+	CSPMU_CLOCK("controller_clock", CSPMU_MEM, by_analogy,
+		    "clock of the memory controller's PMU"),
+	{},
+};
+
+static const struct cspmu_metric_set metrics = { .metrics = controller_metrics };
+#endif
+
 static void program(const struct cspmu_model *model, const struct cspmu_config *config,
 		    struct cspmu_setting *setting)
 {
@@ -104,6 +121,7 @@ static const struct cspmu_model models[] = {
 		.board_count = 8,
 		.fields = fields,
 		.events = events,
+		.metrics = CSPMU_METRICS(&metrics),
 		.cycles_code = CSPMU_CYCLES_CODE,
 		.shared_registers = shared_registers,
 		.program = program,

@@ -29,6 +29,17 @@ static const struct cspmu_model_event ext64_events[] = {
 	{},
 };
 
+#ifndef __KERNEL__
+static const struct cspmu_basis by_analogy = { false, "by analogy with Tegra410" };
+
+static const struct cspmu_model_metric clock_only[] = {
+	CSPMU_CLOCK("clock", CSPMU_APART, by_analogy, "clock of a PMU that cspmu does not know"),
+	{},
+};
+
+static const struct cspmu_metric_set metrics = { .metrics = clock_only };
+#endif
+
 static void program(const struct cspmu_model *model, const struct cspmu_config *config,
 		    struct cspmu_setting *setting)
 {
@@ -49,8 +60,9 @@ static void program(const struct cspmu_model *model, const struct cspmu_config *
 #define ANYBODY                                                                              \
 	.name = "arm_cspmu", .help = CSPMU_HELP("a CoreSight PMU that cspmu does not know"), \
 	.naming = CSPMU_NAMING_FIRMWARE
-#define EXT32                                                                                     \
-	.fields = fields, .events = events, .cycles_code = CSPMU_CYCLES_CODE, .program = program, \
+#define EXT32                                                                   \
+	.fields = fields, .events = events, .metrics = CSPMU_METRICS(&metrics), \
+	.cycles_code = CSPMU_CYCLES_CODE, .program = program,                   \
 	.registers = CSPMU_HAS_FILTER | CSPMU_HAS_FILTER2 | CSPMU_HAS_CYCLE_FILTER
 #define EXT64                                                                              \
 	.ext64 = true, .fields = ext64_fields, .events = ext64_events, .program = program, \

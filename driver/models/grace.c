@@ -110,6 +110,94 @@ static const struct cspmu_model_event link_events[] = {
 	{},
 };
 
+#ifndef __KERNEL__
+static const struct cspmu_basis four_tools = { true,
+					       "DCPerf, LIKWID, dynolog and HPCPerfStats agree" };
+static const struct cspmu_basis dcperf = { true, "one tool (DCPerf)" };
+static const struct cspmu_basis dynolog = { true, "one tool (dynolog), and two users' output" };
+static const struct cspmu_basis like_local = { false, "by analogy with local DRAM" };
+static const struct cspmu_basis like_c2c = { false, "the events are those of C2C" };
+static const struct cspmu_basis like_tegra410 = { false, "by analogy with Tegra410" };
+
+#define FAR_MEMORY (CSPMU_MEM | CSPMU_EXTRA)
+
+/* The fabric's PMU misses nearly all that GPUs and devices do, hence "cpu" in every name. */
+static const struct cspmu_model_metric scf_metrics[] = {
+	CSPMU_BANDWIDTH("cpu_dram_read", CSPMU_MEM, 32, "cmem_rd_data", "dram", four_tools,
+			"CPU reads of local DRAM"),
+	CSPMU_BANDWIDTH("cpu_dram_write", CSPMU_MEM, 1, "cmem_wr_total_bytes", "dram", four_tools,
+			"CPU writes, and strongly ordered PCIe writes, to local DRAM"),
+	CSPMU_LATENCY("cpu_dram_read_latency", CSPMU_MEM, "cmem_rd_outstanding", "cmem_rd_access",
+		      "dram", dcperf, "latency of CPU reads of local DRAM"),
+	CSPMU_BANDWIDTH("cpu_gpu_memory_read", FAR_MEMORY, 32, "gmem_rd_data", "gpu", like_local,
+			"CPU reads of GPU memory"),
+	CSPMU_BANDWIDTH("cpu_gpu_memory_write", FAR_MEMORY, 1, "gmem_wr_total_bytes", "gpu",
+			like_local, "CPU writes to GPU memory"),
+	CSPMU_LATENCY("cpu_gpu_memory_read_latency", FAR_MEMORY, "gmem_rd_outstanding",
+		      "gmem_rd_access", "gpu", like_local, "latency of CPU reads of GPU memory"),
+	CSPMU_BANDWIDTH("cpu_remote_memory_read", FAR_MEMORY, 32, "remote_socket_rd_data", "remote",
+			like_local, "CPU reads of another socket's memory"),
+	CSPMU_BANDWIDTH("cpu_remote_memory_write", FAR_MEMORY, 1, "remote_socket_wr_total_bytes",
+			"remote", like_local, "CPU writes to another socket's memory"),
+	CSPMU_LATENCY("cpu_remote_memory_read_latency", FAR_MEMORY, "remote_socket_rd_outstanding",
+		      "remote_socket_rd_access", "remote", like_local,
+		      "latency of CPU reads of another socket's memory"),
+	CSPMU_CLOCK("fabric_clock", CSPMU_MEM, like_tegra410, "clock of the fabric"),
+	{},
+};
+
+/*
+ * A link's bandwidth also belongs beside the CPUs' under "mem". @loc and @rem are what the suffixes
+ * of its events mean.
+ */
+#define LINK_METRICS(link, target, loc, rem, basis, who)                                           \
+	CSPMU_BANDWIDTH(link "_read", (target) | CSPMU_MEM, 1, "rd_bytes_loc", loc, basis,         \
+			"reads by " who),                                                          \
+		CSPMU_BANDWIDTH(link "_read", (target) | CSPMU_MEM, 1, "rd_bytes_rem", rem, basis, \
+				"reads by " who),                                                  \
+		CSPMU_BANDWIDTH(link "_write", (target) | CSPMU_MEM, 1, "wr_bytes_loc", loc,       \
+				basis, "writes by " who),                                          \
+		CSPMU_BANDWIDTH(link "_write", (target) | CSPMU_MEM, 1, "wr_bytes_rem", rem,       \
+				basis, "writes by " who),                                          \
+		CSPMU_LATENCY(link "_" loc "_read_latency", target, "rd_cum_outs_loc",             \
+			      "rd_req_loc", loc, like_tegra410, "latency of reads by " who),       \
+		CSPMU_LATENCY(link "_" rem "_read_latency", (target) | CSPMU_EXTRA,                \
+			      "rd_cum_outs_rem", "rd_req_rem", rem, like_tegra410,                 \
+			      "latency of reads by " who),                                         \
+		CSPMU_CLOCK(link "_clock", target, like_tegra410, "clock of the link's PMU")
+
+static const struct cspmu_model_metric pcie_metrics[] = {
+	LINK_METRICS("dma", CSPMU_DMA, "local", "remote", like_c2c, "PCIe devices"),
+	{},
+};
+
+static const struct cspmu_model_metric c2c0_metrics[] = {
+	LINK_METRICS("c2c0", CSPMU_LINK, "local", "remote", dynolog,
+		     "the GPU, translated; on a CPU Superchip, the other socket's PCIe"),
+	{},
+};
+
+static const struct cspmu_model_metric c2c1_metrics[] = {
+	LINK_METRICS("c2c1", CSPMU_LINK, "local", "remote", dynolog, "the GPU, untranslated"),
+	{},
+};
+
+static const struct cspmu_model_metric cnvlink_metrics[] = {
+	LINK_METRICS("cnvlink", CSPMU_LINK, "dram", "gpu", like_c2c,
+		     "other sockets' GPUs and PCIe devices"),
+	{},
+};
+
+static const struct cspmu_metric_set scf_set = { .metrics = scf_metrics };
+static const struct cspmu_metric_set pcie_set = { .metrics = pcie_metrics };
+static const struct cspmu_metric_set c2c0_set = { .metrics = c2c0_metrics };
+static const struct cspmu_metric_set c2c1_set = { .metrics = c2c1_metrics };
+static const struct cspmu_metric_set cnvlink_set = {
+	.metrics = cnvlink_metrics,
+	.ports_are_sockets = true,
+};
+#endif
+
 static void program(const struct cspmu_model *model, const struct cspmu_config *config,
 		    struct cspmu_setting *setting)
 {
@@ -126,27 +214,32 @@ static const struct cspmu_model models[] = {
 		GRACE("scf", 0x2cf00, "memory traffic of the CPUs, and the system cache"),
 		.fields = scf_fields,
 		.events = scf_events,
+		.metrics = CSPMU_METRICS(&scf_set),
 	},
 	{
 		GRACE("pcie", 0x10300, "memory traffic of PCIe devices"),
 		.fields = pcie_fields,
 		.events = link_events,
+		.metrics = CSPMU_METRICS(&pcie_set),
 	},
 	{
 		GRACE("nvlink_c2c0", 0x10500, "translated GPU traffic, or the other socket's PCIe"),
 		.fields = c2c_fields,
 		.events = link_events,
+		.metrics = CSPMU_METRICS(&c2c0_set),
 	},
 	{
 		GRACE("nvlink_c2c1", 0x10400, "untranslated GPU traffic"),
 		.fields = c2c_fields,
 		.events = link_events,
+		.metrics = CSPMU_METRICS(&c2c1_set),
 	},
 	{
 		GRACE("cnvlink", 0x10600,
 		      "other sockets' GPU and PCIe traffic; _rem is GPU memory"),
 		.fields = cnvlink_fields,
 		.events = link_events,
+		.metrics = CSPMU_METRICS(&cnvlink_set),
 	},
 	{},
 };

@@ -6,6 +6,7 @@
 #ifndef CSPMU_MODELS_MODEL_H
 #define CSPMU_MODELS_MODEL_H
 
+#include "metric.h"
 #include "types.h"
 
 #define CSPMU_PMIIDR_IMPLEMENTER 0xfffU
@@ -208,6 +209,7 @@ struct cspmu_model_windows {
  * @board_count: how many an offline board has: in each socket if they are named by socket
  * @fields: format/; the first is the event code
  * @events: events/
+ * @metrics: what their counts mean; NULL in the module
  * @cycles_code: the event code that selects the cycle counter; EXT64 models have none
  * @registers: CSPMU_HAS_*
  * @shared_filter_bits: bits of one counter's PMEVFILTR that act on all event counters
@@ -227,6 +229,7 @@ struct cspmu_model {
 	__u8 board_count;
 	const struct cspmu_model_field *fields;
 	const struct cspmu_model_event *events;
+	const struct cspmu_metric_set *metrics;
 	__u64 cycles_code;
 	unsigned int registers;
 	__u64 shared_filter_bits;
@@ -248,12 +251,14 @@ struct cspmu_model {
  * @title: its name in a sentence
  * @sockets: how many sockets its offline board has
  * @models: its PMUs
+ * @companions: its other PMUs that have metrics, or NULL; NULL in the module
  */
 struct cspmu_chip {
 	const char *board;
 	const char *title;
 	unsigned int sockets;
 	const struct cspmu_model *models;
+	const struct cspmu_companion *companions;
 };
 
 extern const struct cspmu_chip cspmu_grace, cspmu_tegra410, cspmu_ampere, cspmu_generic;

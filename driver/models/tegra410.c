@@ -84,6 +84,133 @@ static const struct cspmu_model_event target_events[] = {
 	{},
 };
 
+#ifndef __KERNEL__
+static const struct cspmu_basis vendor = { true, "NVIDIA's documentation in Linux" };
+static const struct cspmu_basis dcperf = { true, "one tool (DCPerf)" };
+
+#define FABRIC (CSPMU_MEM | CSPMU_BY_SRC)
+#define DMA (CSPMU_DMA | CSPMU_BY_DST)
+
+/*
+ * Each kind of memory is a metric of its own. Traffic between sockets passes both fabrics, so a sum
+ * over all kinds and sockets would count it twice.
+ */
+#define MEMORY(name, flags, dst, what)                                                          \
+	CSPMU_BANDWIDTH(name "_read", flags, 1, "mem_bytes_rd", dst, vendor, "reads of " what), \
+		CSPMU_BANDWIDTH(name "_write", flags, 1, "mem_bytes_wr", dst, vendor,           \
+				"writes to " what)
+
+static const struct cspmu_model_metric ucf_metrics[] = {
+	MEMORY("dram", FABRIC, "dram", "local DRAM, by anybody"),
+	MEMORY("gpu_memory", FABRIC | CSPMU_EXTRA, "gpu", "local GPU memory, through the fabric"),
+	MEMORY("other_memory", FABRIC | CSPMU_EXTRA, "other", "local CXL and other memory"),
+	MEMORY("remote_memory", FABRIC | CSPMU_EXTRA, "remote", "another socket's memory"),
+	CSPMU_BANDWIDTH("cache_read", FABRIC, 1, "slc_bytes_rd", NULL, vendor,
+			"reads of the system cache"),
+	CSPMU_BANDWIDTH("cache_write", FABRIC, 1, "slc_bytes_wr", NULL, vendor,
+			"writes to the system cache"),
+	CSPMU_PERCENT("cache_read_hit_rate", FABRIC, "slc_hit_rd", "slc_access_rd", dcperf,
+		      "reads that hit in the system cache"),
+	CSPMU_CLOCK("fabric_clock", CSPMU_MEM, vendor, "clock of the fabric"),
+	{},
+};
+
+static const struct cspmu_metric_label ucf_sources[] = {
+	{ "cpu", "src_loc_cpu" },
+	{ "device", "src_loc_noncpu" },
+	{ "remote", "src_rem" },
+	{},
+};
+
+static const struct cspmu_metric_label ucf_destinations[] = {
+	{ "dram", "dst_loc_cmem" },
+	{ "gpu", "dst_loc_gmem" },
+	{ "other", "dst_loc_other" },
+	{ "remote", "dst_rem" },
+	{},
+};
+
+static const struct cspmu_metric_set ucf_set = {
+	.metrics = ucf_metrics,
+	.sources = ucf_sources,
+	.destinations = ucf_destinations,
+};
+
+static const struct cspmu_model_metric pcie_metrics[] = {
+	CSPMU_BANDWIDTH("dma_read", DMA, 1, "rd_bytes", NULL, vendor, "reads by PCIe devices"),
+	CSPMU_BANDWIDTH("dma_write", DMA, 1, "wr_bytes", NULL, vendor, "writes by PCIe devices"),
+	CSPMU_LATENCY("dma_read_latency", DMA, "rd_cum_outs", "rd_req", NULL, vendor,
+		      "latency of reads by PCIe devices"),
+	CSPMU_PER_CYCLE("dma_read_request_rate", DMA, "rd_req", vendor,
+			"read requests from PCIe devices"),
+	CSPMU_PER_CYCLE("dma_write_request_rate", DMA, "wr_req", vendor,
+			"write requests from PCIe devices"),
+	CSPMU_CLOCK("dma_clock", CSPMU_DMA, vendor, "clock of the fabric at the root complex"),
+	{},
+};
+
+static const struct cspmu_metric_label pcie_destinations[] = {
+	{ "dram", "dst_loc_cmem" },    { "gpu", "dst_loc_gmem" }, { "peer", "dst_loc_pcie_p2p" },
+	{ "cxl", "dst_loc_pcie_cxl" }, { "remote", "dst_rem" },	  {},
+};
+
+static const struct cspmu_metric_set pcie_set = {
+	.metrics = pcie_metrics,
+	.destinations = pcie_destinations,
+};
+
+static const struct cspmu_model_metric target_metrics[] = {
+	CSPMU_BANDWIDTH("mmio_read", CSPMU_MMIO, 1, "rd_bytes", NULL, vendor,
+			"reads of PCIe devices"),
+	CSPMU_BANDWIDTH("mmio_write", CSPMU_MMIO, 1, "wr_bytes", NULL, vendor,
+			"writes to PCIe devices"),
+	CSPMU_PER_CYCLE("mmio_read_request_rate", CSPMU_MMIO, "rd_req", vendor,
+			"read requests to PCIe devices"),
+	CSPMU_PER_CYCLE("mmio_write_request_rate", CSPMU_MMIO, "wr_req", vendor,
+			"write requests to PCIe devices"),
+	CSPMU_CLOCK("mmio_clock", CSPMU_MMIO, vendor, "clock of the fabric at the root complex"),
+	{},
+};
+
+static const struct cspmu_metric_set target_set = { .metrics = target_metrics };
+
+#define LATENCY(name, target, events, what)                                                     \
+	CSPMU_LATENCY(name "_latency", target, events "_cum_outs", events "_req", NULL, vendor, \
+		      "latency of " what)
+
+static const struct cspmu_model_metric dram_latency[] = {
+	LATENCY("dram_read", CSPMU_MEM, "rd", "reads of local DRAM, from the fabric's edge"),
+	{},
+};
+
+static const struct cspmu_model_metric c2c_latency[] = {
+	LATENCY("c2c_in_read", CSPMU_LINK, "in_rd", "reads that arrive over NVLink-C2C"),
+	LATENCY("c2c_in_write", CSPMU_LINK, "in_wr", "writes that arrive over NVLink-C2C"),
+	LATENCY("c2c_out_read", CSPMU_LINK, "out_rd", "reads that leave over NVLink-C2C"),
+	LATENCY("c2c_out_write", CSPMU_LINK, "out_wr", "writes that leave over NVLink-C2C"),
+	{},
+};
+
+static const struct cspmu_model_metric clink_latency[] = {
+	LATENCY("clink_in_read", CSPMU_LINK, "in_rd", "reads by the other socket"),
+	LATENCY("clink_out_read", CSPMU_LINK, "out_rd", "reads of the other socket"),
+	{},
+};
+
+static const struct cspmu_model_metric dlink_latency[] = {
+	LATENCY("dlink_read", CSPMU_LINK, "in_rd", "reads of CXL memory"),
+	{},
+};
+
+static const struct cspmu_companion companions[] = {
+	{ "nvidia_cmem_latency_pmu", { .metrics = dram_latency } },
+	{ "nvidia_nvlink_c2c_pmu", { .metrics = c2c_latency } },
+	{ "nvidia_nvclink_pmu", { .metrics = clink_latency } },
+	{ "nvidia_nvdlink_pmu", { .metrics = dlink_latency } },
+	{},
+};
+#endif
+
 static void program_ucf(const struct cspmu_model *model, const struct cspmu_config *config,
 			struct cspmu_setting *setting)
 {
@@ -126,6 +253,7 @@ static const struct cspmu_model models[] = {
 		.board_count = 1,
 		.fields = ucf_fields,
 		.events = ucf_events,
+		.metrics = CSPMU_METRICS(&ucf_set),
 		.cycles_code = CSPMU_CYCLES_CODE,
 		.registers = CSPMU_HAS_FILTER | CSPMU_HAS_CYCLE_FILTER,
 		.program = program_ucf,
@@ -136,6 +264,7 @@ static const struct cspmu_model models[] = {
 		.board_count = 6,
 		.fields = pcie_fields,
 		.events = pcie_events,
+		.metrics = CSPMU_METRICS(&pcie_set),
 		.cycles_code = CSPMU_CYCLES_CODE,
 		.registers = CSPMU_HAS_FILTER | CSPMU_HAS_FILTER2 | CSPMU_HAS_CYCLE_FILTER,
 		.shared_filter_bits = DEVICE_FILTER_BITS,
@@ -147,6 +276,7 @@ static const struct cspmu_model models[] = {
 		.board_count = 6,
 		.fields = target_fields,
 		.events = target_events,
+		.metrics = CSPMU_METRICS(&target_set),
 		.cycles_code = TARGET_CYCLES,
 		.registers = CSPMU_HAS_FILTER2,
 		.windows = { .count = 8, .offset = 0xd38, .stride = 20, .select_shift = 8 },
@@ -160,4 +290,5 @@ const struct cspmu_chip cspmu_tegra410 = {
 	.title = "NVIDIA Tegra410",
 	.sockets = 2,
 	.models = models,
+	.companions = CSPMU_METRICS(companions),
 };

@@ -7,12 +7,14 @@
 
 #ifdef __KERNEL__
 #include <linux/stddef.h>
-/* Only the tools need help lines. */
+/* Only the tools need help lines and metrics. */
 #define CSPMU_HELP(text) NULL
+#define CSPMU_METRICS(address) NULL
 #else
 #include <stdbool.h>
 #include <stddef.h>
 #define CSPMU_HELP(text) text
+#define CSPMU_METRICS(address) address
 #endif
 
 #endif

@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * What the counts of a PMU mean: formulas over its events, as data. Only the tools use these, so a
+ * chip's file keeps them inside #ifndef __KERNEL__.
+ */
+#ifndef CSPMU_MODELS_METRIC_H
+#define CSPMU_MODELS_METRIC_H
+
+#include "types.h"
+
+#define CSPMU_METRIC_TERMS 3
+
+/**
+ * enum cspmu_formula - how the terms a, b and c make a value; t is the time that they counted
+ * @CSPMU_FORMULA_BANDWIDTH: factor * a / t
+ * @CSPMU_FORMULA_LATENCY: (a / b) / (c / t), from requests in flight, requests and cycles
+ * @CSPMU_FORMULA_PERCENT: 100 * a / b
+ * @CSPMU_FORMULA_PER_CYCLE: a / b, where b is cycles
+ * @CSPMU_FORMULA_CLOCK: a / t, where a is cycles
+ * @CSPMU_FORMULAS: how many there are
+ */
+enum cspmu_formula {
+	CSPMU_FORMULA_BANDWIDTH,
+	CSPMU_FORMULA_LATENCY,
+	CSPMU_FORMULA_PERCENT,
+	CSPMU_FORMULA_PER_CYCLE,
+	CSPMU_FORMULA_CLOCK,
+	CSPMU_FORMULAS,
+};
+
+/* The targets of "cspmu stat" that show a metric. */
+#define CSPMU_MEM 0x1U
+#define CSPMU_DMA 0x2U
+#define CSPMU_MMIO 0x4U
+#define CSPMU_LINK 0x8U
+#define CSPMU_TARGETS 0xfU
+/* Shown only on request, so that a target's usual metrics fit the counters together. */
+#define CSPMU_EXTRA 0x10U
+/* It can be split by the sources, or the destinations, of its set. */
+#define CSPMU_BY_SRC 0x20U
+#define CSPMU_BY_DST 0x40U
+/* Its PMUs may be of different kinds, so their values are never combined. */
+#define CSPMU_APART 0x80U
+
+/**
+ * struct cspmu_basis - why we believe a formula
+ * @confirmed: the vendor documents it, or another tool uses it on silicon
+ * @source: who says so
+ */
+struct cspmu_basis {
+	bool confirmed;
+	const char *source;
+};
+
+/**
+ * struct cspmu_model_metric - one formula
+ * @name: its name; NULL ends a table. Neighbours with one name are parts that add up.
+ * @flags: CSPMU_MEM and so on
+ * @formula: how the terms combine
+ * @terms: names of events
+ * @factor: the bytes in each count of a bandwidth
+ * @dst: the one destination that it covers, or NULL; if the set lists it, that filter is applied
+ * @basis: why we believe it
+ * @help: one line
+ */
+struct cspmu_model_metric {
+	const char *name;
+	unsigned int flags;
+	enum cspmu_formula formula;
+	const char *terms[CSPMU_METRIC_TERMS];
+	unsigned int factor;
+	const char *dst;
+	const struct cspmu_basis *basis;
+	const char *help;
+};
+
+#define CSPMU_METRIC(name, flags, formula, factor, dst, basis, help, ...)                          \
+	{                                                                                          \
+		name, flags, CSPMU_FORMULA_##formula, { __VA_ARGS__ }, factor, dst, &(basis), help \
+	}
+#define CSPMU_BANDWIDTH(name, flags, factor, event, dst, basis, help) \
+	CSPMU_METRIC(name, flags, BANDWIDTH, factor, dst, basis, help, event)
+#define CSPMU_LATENCY(name, flags, in_flight, requests, dst, basis, help) \
+	CSPMU_METRIC(name, flags, LATENCY, 1, dst, basis, help, in_flight, requests, "cycles")
+#define CSPMU_PERCENT(name, flags, part, whole, basis, help) \
+	CSPMU_METRIC(name, flags, PERCENT, 1, NULL, basis, help, part, whole)
+#define CSPMU_PER_CYCLE(name, flags, requests, basis, help)                                  \
+	CSPMU_METRIC(name, (flags) | CSPMU_EXTRA, PER_CYCLE, 1, NULL, basis, help, requests, \
+		     "cycles")
+#define CSPMU_CLOCK(name, flags, basis, help) \
+	CSPMU_METRIC(name, (flags) | CSPMU_EXTRA, CLOCK, 1, NULL, basis, help, "cycles")
+
+/**
+ * struct cspmu_metric_label - what rows call a one-bit filter
+ * @label: the word; NULL ends a table
+ * @field: the filter
+ */
+struct cspmu_metric_label {
+	const char *label;
+	const char *field;
+};
+
+/**
+ * struct cspmu_metric_set - the metrics of one kind of PMU
+ * @metrics: the formulas
+ * @sources: the filters of --by src, or NULL
+ * @destinations: the filters of --by dst, or NULL
+ * @ports_are_sockets: the bits of the port mask are the sockets that traffic comes from
+ */
+struct cspmu_metric_set {
+	const struct cspmu_model_metric *metrics;
+	const struct cspmu_metric_label *sources;
+	const struct cspmu_metric_label *destinations;
+	bool ports_are_sockets;
+};
+
+/**
+ * struct cspmu_companion - a PMU of the chip that is no CoreSight PMU and has another driver
+ * @name: its sysfs name without "_<socket>"; NULL ends a table
+ * @metrics: its metrics; sysfs says which of their events it has, and their codes
+ */
+struct cspmu_companion {
+	const char *name;
+	struct cspmu_metric_set metrics;
+};
+
+#endif

@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A plan says which events to count, in which groups, and how their counts become metrics. It is
+ * plain data that stands alone: given its text and the counts, another machine computes the same
+ * rows. Nothing in this folder reads a file or opens an event.
+ *
+ *	planner.h	what was asked for -> plan
+ *	table.h		plan and counts -> rows of metrics
+ *	print.h		rows, raw counts and explanations -> text
+ */
+#ifndef METRICS_PLAN_H
+#define METRICS_PLAN_H
+
+#include "common/util.h"
+#include "models/model.h"
+
+/* What tells the rows of one metric apart. The socket always does. */
+#define BY_SOCKET 0x1U
+#define BY_PMU 0x2U
+#define BY_PORT 0x4U
+#define BY_DEVICE 0x8U
+#define BY_SRC 0x10U
+#define BY_DST 0x20U
+#define BY_ANY 0x3fU
+
+/**
+ * struct plan_pmu - a PMU that the plan counts on
+ * @name: its sysfs name
+ * @type: perf_event_attr.type
+ * @socket: the rank of its socket, or -1
+ */
+struct plan_pmu {
+	char *name;
+	uint32_t type;
+	int socket;
+};
+
+/**
+ * struct plan_event - one event to open
+ * @pmu: index in plan.pmus
+ * @leads: it starts a group, which runs up to the next event that does
+ * @config: config, config1 and config2
+ * @text: the event as perf would take it, such as "nvidia_scf_pmu_0/cmem_rd_data/"
+ * @name: what to call it in raw counts
+ */
+struct plan_event {
+	size_t pmu;
+	bool leads;
+	struct cspmu_config config;
+	char *text;
+	char *name;
+};
+
+/**
+ * struct plan_metric - a metric that the plan yields
+ * @name: such as "dma_read"
+ * @formula: its kind, which also gives its unit
+ * @factor: the bytes in each count of a bandwidth
+ * @confirmed: its formula is more than a guess
+ * @apart: values of different PMUs are never combined
+ * @basis: why we believe the formula
+ * @help: one line
+ */
+struct plan_metric {
+	char *name;
+	enum cspmu_formula formula;
+	unsigned int factor;
+	bool confirmed;
+	bool apart;
+	char *basis;
+	char *help;
+};
+
+/**
+ * struct plan_place - which traffic is meant; -1 or NULL where that is not narrowed
+ * @port: the bit of the port mask
+ * @device: a PCI address, or several joined by "+" if the hardware cannot tell them apart
+ * @device_name: such as "nvme0"
+ * @range: addresses, as "0x4000000000+0x1000000"
+ * @src: where it comes from, such as "cpu"
+ * @dst: where it goes, such as "dram"
+ * @inferred: the device's port is known only from "cspmu map"
+ * @link: the bytes a second that the PCIe link carries in each direction, or 0
+ */
+struct plan_place {
+	int port;
+	const char *device;
+	const char *device_name;
+	const char *range;
+	const char *src;
+	const char *dst;
+	bool inferred;
+	uint64_t link;
+};
+
+/**
+ * struct plan_probe - one metric, measured at one place of one PMU
+ * @metric: index in plan.metrics
+ * @terms: indexes in plan.events, as many as the formula has, and all in one group
+ * @place: the place; the plan owns its strings
+ *
+ * No two probes of a metric see the same traffic, so rows may combine any of them.
+ */
+struct plan_probe {
+	size_t metric;
+	size_t terms[CSPMU_METRIC_TERMS];
+	struct plan_place place;
+};
+
+/**
+ * struct plan - what to count
+ * @by: the rows that were asked for: BY_*
+ * @pmus: the PMUs
+ * @nr_pmus: how many
+ * @events: the events, group by group
+ * @nr_events: how many
+ * @metrics: the metrics, in the order to show them
+ * @nr_metrics: how many
+ * @probes: the probes
+ * @nr_probes: how many; 0 in a plan of raw events
+ */
+struct plan {
+	unsigned int by;
+	struct plan_pmu *pmus;
+	size_t nr_pmus;
+	struct plan_event *events;
+	size_t nr_events;
+	struct plan_metric *metrics;
+	size_t nr_metrics;
+	struct plan_probe *probes;
+	size_t nr_probes;
+};
+
+/**
+ * struct plan_count - what one event counted in some span of time; arrays follow plan.events
+ * @count: the count, not scaled
+ * @enabled_ns: how long the span was
+ * @running_ns: for how much of it the event had a counter
+ */
+struct plan_count {
+	uint64_t count;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+};
+
+/**
+ * struct formula_info - what is common to the metrics of one formula
+ * @name: a word for it
+ * @unit: "B/s", "ns", "%", "req/cycle" or "Hz"
+ * @terms: how many events it takes
+ */
+struct formula_info {
+	const char *name;
+	const char *unit;
+	unsigned int terms;
+};
+
+extern const struct formula_info formula_info[CSPMU_FORMULAS];
+
+struct plan *plan_new(void);
+void plan_free(struct plan *plan);
+
+/* These copy what they are given and return its index. A PMU that is there already is reused. */
+size_t plan_add_pmu(struct plan *plan, const struct plan_pmu *pmu);
+size_t plan_add_event(struct plan *plan, const struct plan_event *event);
+size_t plan_add_metric(struct plan *plan, const struct plan_metric *metric);
+size_t plan_add_probe(struct plan *plan, const struct plan_probe *probe);
+
+/* How many events the group has that the event @leader leads. */
+size_t plan_group_size(const struct plan *plan, size_t leader);
+
+/* Add one span's counts to a sum; both have plan.nr_events elements. */
+void plan_add_counts(const struct plan *plan, struct plan_count *sum,
+		     const struct plan_count *counts);
+
+/* Lines of printable ASCII, to be freed. Documentation/metrics.rst has the format. */
+char *plan_to_text(const struct plan *plan);
+/* Safe on any text. NULL if it is damaged or from a later release; then free *@error. */
+struct plan *plan_from_text(const char *text, char **error);
+
+#endif

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Rows of metrics, computed from a plan and the counts of one interval after another. */
+#ifndef METRICS_TABLE_H
+#define METRICS_TABLE_H
+
+#include "plan.h"
+
+/**
+ * struct metric_row - one metric, combined over some probes
+ * @metric: the metric, in the plan
+ * @total: it combines the rows of this metric that come before it; only where there are several
+ * @socket: the socket's rank, or -1 if it spans sockets
+ * @pmu: the PMU's name, or NULL if it spans PMUs
+ * @place: what all of its probes have in common
+ * @value: in the formula's unit. NAN if any part was not counted, or for a ratio of nothing.
+ * @coverage: the least share of the time that any part was counted, from 0 to 1
+ * @link_share: a bandwidth as a share of place.link, where 1 is all of it; else NAN
+ * @bytes: what a bandwidth amounts to in this interval, scaled like @value; else NAN
+ * @cumulative_bytes: the same since the first interval, never decreasing; else NAN. An interval in
+ *	which a part was not counted is made up for at the rate of the next in which it is.
+ */
+struct metric_row {
+	const struct plan_metric *metric;
+	bool total;
+	int socket;
+	const char *pmu;
+	struct plan_place place;
+	double value;
+	double coverage;
+	double link_share;
+	double bytes;
+	double cumulative_bytes;
+};
+
+/**
+ * struct metric_table - the rows; their number, order and labels never change
+ * @plan: the plan
+ * @by: BY_*
+ * @rows: metric by metric
+ * @nr_rows: how many
+ * @parts: private
+ */
+struct metric_table {
+	const struct plan *plan;
+	unsigned int by;
+	struct metric_row *rows;
+	size_t nr_rows;
+	struct metric_part *parts;
+};
+
+/*
+ * @by is plan->by for the rows that "cspmu stat" shows. One plan can feed several tables: fewer keys
+ * give coarser rows, and BY_PMU can always be added. The plan must outlive the table.
+ */
+struct metric_table *metric_table_new(const struct plan *plan, unsigned int by);
+void metric_table_free(struct metric_table *table);
+
+/* Compute the rows from the counts of the next interval. It allocates nothing. */
+void metric_table_update(struct metric_table *table, const struct plan_count *counts);
+/* The same from counts over any span, such as a whole run; cumulative_bytes is left alone. */
+void metric_table_compute(struct metric_table *table, const struct plan_count *counts);
+
+#endif
