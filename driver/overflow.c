@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Catching every wrap: by an interrupt, which several PMUs may share, or else by a timer. Both only
+ * collect overflow flags under the PMU's lock, so neither needs to run on the PMU's CPU.
+ */
+#include <linux/interrupt.h>
+#include <linux/slab.h>
+
+#include "cspmu.h"
+
+/*
+ * The timer must come round before a counter can wrap twice. It allows for 2^11 counts in a
+ * nanosecond, or 2 TB/s, but is kept slow enough to leave the CPU usable.
+ */
+#define COUNTS_PER_NS_SHIFT 11
+#define SHORTEST_POLL_NS NSEC_PER_MSEC
+#define LONGEST_POLL_NS (60ULL * NSEC_PER_SEC)
+
+#define MAX_PASSES 64
+
+/* One interrupt and the PMUs that raise it. */
+struct cspmu_line {
+	struct list_head node;
+	int irq;
+	raw_spinlock_t lock;
+	struct list_head pmus;
+};
+
+/* Protected by the lock of the list of PMUs. */
+static LIST_HEAD(lines);
+
+/* Return: whether any of the PMU's flags may have been set since the last call. */
+static bool serve(struct cspmu *cspmu)
+{
+	struct cspmu_set counters = cspmu->event_counters;
+	bool changed;
+
+	if (cspmu->has_cycles)
+		cspmu_set_add(&counters, CSPMU_CYCLE_COUNTER);
+
+	raw_spin_lock(&cspmu->lock);
+	if (cspmu->power != CSPMU_ASLEEP &&
+	    (cspmu->flags_changed || !cspmu_set_empty(&cspmu->running)))
+		cspmu_counters_collect_wraps(cspmu, &counters);
+	changed = cspmu->flags_changed;
+	cspmu->flags_changed = false;
+	raw_spin_unlock(&cspmu->lock);
+	return changed;
+}
+
+/*
+ * An edge comes only after the line has dropped. It surely has after a pass over all its PMUs in
+ * which no flag was set and no reader on another CPU cleared one.
+ */
+static irqreturn_t handle_interrupt(int irq, void *data)
+{
+	struct cspmu_line *line = data;
+	unsigned int passes = 0;
+	struct cspmu *cspmu;
+	bool again;
+
+	raw_spin_lock(&line->lock);
+	do {
+		again = false;
+		list_for_each_entry(cspmu, &line->pmus, line_node)
+			again |= serve(cspmu);
+	} while (again && ++passes < MAX_PASSES);
+	raw_spin_unlock(&line->lock);
+
+	if (again)
+		irq_set_irqchip_state(irq, IRQCHIP_STATE_PENDING, true);
+	return IRQ_RETVAL(passes);
+}
+
+static struct cspmu_line *get_line(int irq)
+{
+	struct cspmu_line *line;
+	int ret;
+
+	list_for_each_entry(line, &lines, node)
+		if (line->irq == irq)
+			return line;
+
+	line = kzalloc(sizeof(*line), GFP_KERNEL);
+	if (!line)
+		return ERR_PTR(-ENOMEM);
+	line->irq = irq;
+	raw_spin_lock_init(&line->lock);
+	INIT_LIST_HEAD(&line->pmus);
+	ret = request_irq(irq, handle_interrupt, IRQF_SHARED | IRQF_NO_THREAD | IRQF_NOBALANCING,
+			  KBUILD_MODNAME, line);
+	if (ret) {
+		kfree(line);
+		return ERR_PTR(ret);
+	}
+	list_add(&line->node, &lines);
+	return line;
+}
+
+static void start_timer(struct cspmu *cspmu)
+{
+	hrtimer_start(&cspmu->timer, ns_to_ktime(cspmu->poll_ns), HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+static enum hrtimer_restart handle_timer(struct hrtimer *timer)
+{
+	struct cspmu *cspmu = container_of(timer, struct cspmu, timer);
+	struct cspmu_set counters;
+
+	raw_spin_lock(&cspmu->lock);
+	counters = cspmu->running;
+	if (cspmu->power != CSPMU_ASLEEP && !cspmu_set_empty(&counters)) {
+		cspmu_counters_collect_wraps(cspmu, &counters);
+		/* Not forwarded: another CPU may have restarted it while we waited for the lock. */
+		start_timer(cspmu);
+	}
+	raw_spin_unlock(&cspmu->lock);
+	return HRTIMER_NORESTART;
+}
+
+/**
+ * cspmu_overflow_follow_counters() - run the timer only while counters run
+ * @cspmu: the PMU, locked
+ * @was_idle: no counter ran before this change
+ */
+void cspmu_overflow_follow_counters(struct cspmu *cspmu, bool was_idle)
+{
+	if (!cspmu->poll_ns)
+		return;
+	if (cspmu_set_empty(&cspmu->running))
+		hrtimer_try_to_cancel(&cspmu->timer);
+	else if (was_idle)
+		start_timer(cspmu);
+}
+
+/* Only for the sake of locality, so a failure does not matter. */
+void cspmu_overflow_follow_cpu(struct cspmu *cspmu)
+{
+	if (cspmu->line)
+		irq_set_affinity(cspmu->irq, cpumask_of(cspmu->cpu));
+}
+
+/**
+ * cspmu_overflow_init() - choose how wraps are caught
+ * @cspmu: a quiet PMU
+ */
+void cspmu_overflow_init(struct cspmu *cspmu)
+{
+	struct cspmu_line *line;
+
+	hrtimer_setup(&cspmu->timer, handle_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	if (cspmu->width == 64)
+		return;
+
+	line = cspmu->irq ? get_line(cspmu->irq) : NULL;
+	if (IS_ERR(line))
+		dev_warn(cspmu->dev,
+			 "%s: cannot use interrupt %d (%pe), so a timer catches wraps\n",
+			 cspmu->name, cspmu->irq, line);
+	if (IS_ERR_OR_NULL(line)) {
+		cspmu->poll_ns = clamp_t(u64, BIT_ULL(cspmu->width) >> COUNTS_PER_NS_SHIFT,
+					 SHORTEST_POLL_NS, LONGEST_POLL_NS);
+		return;
+	}
+	cspmu->line = line;
+	raw_spin_lock_irq(&line->lock);
+	list_add_tail(&cspmu->line_node, &line->pmus);
+	raw_spin_unlock_irq(&line->lock);
+}
+
+void cspmu_overflow_exit(struct cspmu *cspmu)
+{
+	struct cspmu_line *line = cspmu->line;
+
+	hrtimer_cancel(&cspmu->timer);
+	if (!line)
+		return;
+	cspmu->line = NULL;
+	raw_spin_lock_irq(&line->lock);
+	list_del(&cspmu->line_node);
+	raw_spin_unlock_irq(&line->lock);
+
+	if (list_empty(&line->pmus)) {
+		free_irq(line->irq, line);
+		list_del(&line->node);
+		kfree(line);
+	}
+}
