@@ -49,6 +49,11 @@ void doctor_explain_no_pmu(const char *root);
 void show_error(const char *prefix, const char *text, const struct cspmu_error *error);
 /* As show_error() with no prefix, giving EXIT_FAILED. */
 int fail_error(const char *text, const struct cspmu_error *error);
+/* As show_error(), adding the diagnosis if a PMU was not found because there are none. */
+int source_fail(const struct source *source, const struct cspmu_set *set, const char *prefix,
+		const char *text, const struct cspmu_error *error);
+/* show_error() for each warning that encoding @text gave. */
+void show_warnings(const char *prefix, const char *text, const struct cspmu_list *list);
 /* cspmu_encode(), printing warnings, or the error and any diagnosis. Gives an exit status. */
 int source_encode(const struct source *source, struct cspmu_set *set, const char *text,
 		  struct cspmu_list *list);

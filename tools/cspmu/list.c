@@ -1,0 +1,403 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* cspmu list: the PMUs, their fields and their events. */
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+#include "common/message.h"
+#include "common/rows.h"
+#include "common/text.h"
+#include "source.h"
+
+#define VALUE_SIZE 4097
+/* "config4:" and 32 ranges. */
+#define BITS_SIZE 256
+
+struct cap {
+	char *name;
+	char *value;
+};
+
+struct listed {
+	struct cspmu_pmu *pmu;
+	char *cpumask;
+	struct cap *caps;
+	size_t cap_count;
+};
+
+/* Read a file that may be absent, in which case @value is NULL. */
+static int read_optional(const struct cspmu_pmu *pmu, const char *file, char **value)
+{
+	struct cspmu_error error;
+	char text[VALUE_SIZE];
+
+	*value = NULL;
+	if (cspmu_pmu_read(pmu, file, text, sizeof(text), &error) < 0)
+		return error.code == CSPMU_ERROR_NO_NAME ? EXIT_DONE : fail_error(NULL, &error);
+	*value = xstrdup(text);
+	return EXIT_DONE;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
+static int read_caps(struct listed *listed)
+{
+	char *path = xasprintf("%s/caps", cspmu_pmu_path(listed->pmu));
+	struct dirent **entries = NULL;
+	int count = scandir(path, &entries, is_visible, alphasort), status = EXIT_DONE;
+
+	for (int i = 0; i < count; i++) {
+		struct cap *cap = ARRAY_APPEND(listed->caps, listed->cap_count);
+		char *file = xasprintf("caps/%s", entries[i]->d_name);
+
+		cap->name = xstrdup(entries[i]->d_name);
+		status |= read_optional(listed->pmu, file, &cap->value);
+		free(file);
+		free(entries[i]);
+	}
+	free(entries);
+	free(path);
+	return status;
+}
+
+static int read_pmu(struct listed *listed)
+{
+	struct cspmu_error error;
+
+	if (cspmu_pmu_load(listed->pmu, &error))
+		return fail_error(NULL, &error);
+	if (!cspmu_pmu_path(listed->pmu))
+		return EXIT_DONE;
+	return read_optional(listed->pmu, "cpumask", &listed->cpumask) ?: read_caps(listed);
+}
+
+static void release(struct listed *listed)
+{
+	for (size_t i = 0; i < listed->cap_count; i++) {
+		free(listed->caps[i].name);
+		free(listed->caps[i].value);
+	}
+	free(listed->caps);
+	free(listed->cpumask);
+}
+
+/* As sysfs writes them: "config1:0-7,32". */
+static const char *format_bits(const struct cspmu_field *field, char text[BITS_SIZE])
+{
+	char *end = text + sprintf(text, "config%.0u", field->word);
+	char separator = ':';
+
+	for (unsigned int low = 0, high; low < 64; low = high + 1) {
+		high = low;
+		if (!(field->bits >> low & 1))
+			continue;
+		while (high < 63 && (field->bits >> (high + 1) & 1))
+			high++;
+		end += sprintf(end, "%c%u", separator, low);
+		if (high > low)
+			end += sprintf(end, "-%u", high);
+		separator = ',';
+	}
+	return text;
+}
+
+static void json_member(char opening, const char *name, const char *value)
+{
+	if (opening)
+		putchar(opening);
+	text_write(stdout, TEXT_JSON, name);
+	putchar(':');
+	if (value)
+		text_write(stdout, TEXT_JSON, value);
+	else
+		fputs("null", stdout);
+}
+
+static void json_number(const char *name, bool present, int64_t value)
+{
+	if (present)
+		printf(",\"%s\":%" PRId64, name, value);
+	else
+		json_member(',', name, NULL);
+}
+
+static void json_fields_and_events(const struct cspmu_pmu *pmu)
+{
+	const struct cspmu_named_event *event;
+	const struct cspmu_field *field;
+	char bits[BITS_SIZE];
+
+	fputs(",\"fields\":[", stdout);
+	for (size_t i = 0; (field = cspmu_pmu_field(pmu, i)); i++) {
+		fputs(i ? "," : "", stdout);
+		json_member('{', "name", field->name);
+		json_member(',', "bits", format_bits(field, bits));
+		printf(",\"max\":\"0x%" PRIx64 "\"", field->max);
+		json_member(',', "help", field->help);
+		putchar('}');
+	}
+	fputs("],\"events\":[", stdout);
+	for (size_t i = 0; (event = cspmu_pmu_named_event(pmu, i)); i++) {
+		fputs(i ? "," : "", stdout);
+		json_member('{', "name", event->name);
+		json_member(',', "terms", event->terms);
+		json_member(',', "help", event->help);
+		putchar('}');
+	}
+	putchar(']');
+}
+
+static void print_json(const struct listed *listed)
+{
+	const struct cspmu_pmu *pmu = listed->pmu;
+	char identifier[16];
+
+	snprintf(identifier, sizeof(identifier), "0x%" PRIx32, cspmu_pmu_identifier(pmu));
+	json_member('{', "pmu", cspmu_pmu_name(pmu));
+	json_number("type", cspmu_pmu_type(pmu) != CSPMU_NO_TYPE, cspmu_pmu_type(pmu));
+	json_member(',', "alias", cspmu_pmu_alias(pmu));
+	json_member(',', "identifier", cspmu_pmu_identifier(pmu) ? identifier : NULL);
+	json_number("socket", cspmu_pmu_socket(pmu) >= 0, cspmu_pmu_socket(pmu));
+	json_number("root_complex", cspmu_pmu_root_complex(pmu) >= 0, cspmu_pmu_root_complex(pmu));
+	json_member(',', "cpumask", listed->cpumask);
+	json_member(',', "help", cspmu_pmu_help(pmu));
+	fputs(",\"caps\":{", stdout);
+	for (size_t i = 0; i < listed->cap_count; i++)
+		json_member(i ? ',' : 0, listed->caps[i].name, listed->caps[i].value);
+	putchar('}');
+	json_fields_and_events(pmu);
+	puts("}");
+}
+
+static const char *find_cap(const struct listed *listed, const char *name)
+{
+	for (size_t i = 0; i < listed->cap_count; i++)
+		if (!strcmp(listed->caps[i].name, name))
+			return listed->caps[i].value;
+	return NULL;
+}
+
+static void number_cell(struct rows *rows, bool present, int64_t value)
+{
+	if (present)
+		rows_s64(rows, value);
+	else
+		rows_null(rows);
+}
+
+static void print_pmus(const struct listed *listed, size_t count)
+{
+	static const struct rows_column columns[] = {
+		{ NULL, "PMU", false },	  { NULL, "ALIAS", false }, { NULL, "TYPE", true },
+		{ NULL, "SOCKET", true }, { NULL, "CPU", true },    { NULL, "COUNTERS", true },
+		{ NULL, "WIDTH", true },
+	};
+	struct rows *rows = rows_new(stdout, ROWS_TABLE, columns, ARRAY_SIZE(columns));
+
+	for (; count--; listed++) {
+		const struct cspmu_pmu *pmu = listed->pmu;
+
+		rows_text(rows, cspmu_pmu_name(pmu));
+		rows_text(rows, cspmu_pmu_alias(pmu));
+		number_cell(rows, cspmu_pmu_type(pmu) != CSPMU_NO_TYPE, cspmu_pmu_type(pmu));
+		number_cell(rows, cspmu_pmu_socket(pmu) >= 0, cspmu_pmu_socket(pmu));
+		rows_text(rows, listed->cpumask);
+		rows_text(rows, find_cap(listed, "counters"));
+		rows_text(rows, find_cap(listed, "width"));
+	}
+	rows_free(rows);
+}
+
+static void print_fields(const struct cspmu_pmu *pmu)
+{
+	static const struct rows_column columns[] = { { NULL, "FIELD", false },
+						      { NULL, "BITS", false },
+						      { NULL, "RANGE", false },
+						      { NULL, "MEANING", false } };
+	struct rows *rows = rows_new(stdout, ROWS_TABLE, columns, ARRAY_SIZE(columns));
+	const struct cspmu_field *field;
+	char text[BITS_SIZE];
+
+	for (size_t i = 0; (field = cspmu_pmu_field(pmu, i)); i++) {
+		fputs(i ? "" : "\n", stdout);
+		rows_text(rows, field->name);
+		rows_text(rows, format_bits(field, text));
+		snprintf(text, sizeof(text), "0-%s%" PRIx64, field->max > 9 ? "0x" : "",
+			 field->max);
+		rows_text(rows, text);
+		rows_text(rows, field->help);
+	}
+	rows_free(rows);
+	if (cspmu_pmu_role(pmu, CSPMU_ROLE_PORTS))
+		printf("Also takes ports=0-%d.\n",
+		       __builtin_popcountll(cspmu_pmu_role(pmu, CSPMU_ROLE_PORTS)->max) - 1);
+	if (cspmu_pmu_role(pmu, CSPMU_ROLE_DEVICE))
+		puts("Also takes bdf=BUS:DEVICE.FUNCTION.");
+	if (cspmu_pmu_role(pmu, CSPMU_ROLE_WINDOW_BASE))
+		puts("Also takes range=START+SIZE.");
+}
+
+static void print_events(const struct cspmu_pmu *pmu)
+{
+	static const struct rows_column columns[] = { { NULL, "EVENT", false },
+						      { NULL, "TERMS", false },
+						      { NULL, "MEANING", false } };
+	struct rows *rows = rows_new(stdout, ROWS_TABLE, columns, ARRAY_SIZE(columns));
+	const struct cspmu_named_event *event;
+
+	for (size_t i = 0; (event = cspmu_pmu_named_event(pmu, i)); i++) {
+		fputs(i ? "" : "\n", stdout);
+		rows_text(rows, event->name);
+		rows_text(rows, event->terms);
+		rows_text(rows, event->help);
+	}
+	rows_free(rows);
+}
+
+/* Whether one description serves both. */
+static bool are_alike(const struct cspmu_pmu *a, const struct cspmu_pmu *b)
+{
+	const struct cspmu_named_event *p, *q;
+	const struct cspmu_field *f, *g;
+	size_t i;
+
+	for (i = 0; (f = cspmu_pmu_field(a, i)) && (g = cspmu_pmu_field(b, i)); i++)
+		if (strcmp(f->name, g->name) || f->word != g->word || f->bits != g->bits)
+			return false;
+	if (f || cspmu_pmu_field(b, i))
+		return false;
+	for (i = 0; (p = cspmu_pmu_named_event(a, i)) && (q = cspmu_pmu_named_event(b, i)); i++)
+		if (strcmp(p->name, q->name) || strcmp(p->terms, q->terms))
+			return false;
+	return !p && !cspmu_pmu_named_event(b, i) && cspmu_pmu_model(a) == cspmu_pmu_model(b);
+}
+
+static void print_tables(const struct listed *listed, size_t count)
+{
+	for (size_t first = 0, end; first < count; first = end) {
+		const struct cspmu_pmu *pmu = listed[first].pmu;
+		const struct cspmu_model *model = cspmu_pmu_model(pmu);
+
+		for (end = first + 1; end < count && are_alike(pmu, listed[end].pmu);)
+			end++;
+		printf("%s== ", first ? "\n" : "");
+		if (model)
+			printf("%s (%s): %s\n\n", model->name, cspmu_model_chip(model)->title,
+			       model->help);
+		else
+			puts("not a CoreSight PMU\n");
+		print_pmus(listed + first, end - first);
+		print_fields(pmu);
+		print_events(pmu);
+	}
+}
+
+static int list_pmus(struct cspmu_set *set, const bool *chosen, bool json)
+{
+	struct listed *listed = xcalloc(cspmu_set_count(set) + 1, sizeof(*listed));
+	int status = EXIT_DONE;
+	size_t count = 0;
+
+	for (size_t i = 0; i < cspmu_set_count(set); i++) {
+		if (!chosen[i])
+			continue;
+		listed[count] = (struct listed){ .pmu = cspmu_set_pmu(set, i) };
+		if (read_pmu(&listed[count])) {
+			release(&listed[count]);
+			status = EXIT_FAILED;
+		} else {
+			count++;
+		}
+	}
+	if (!json)
+		print_tables(listed, count);
+	for (size_t i = 0; i < count; i++) {
+		if (json)
+			print_json(&listed[i]);
+		release(&listed[i]);
+	}
+	free(listed);
+	return status;
+}
+
+static int choose(const struct source *source, struct cspmu_set *set, const char *pattern,
+		  bool *chosen)
+{
+	size_t room = cspmu_set_count(set);
+	struct cspmu_pmu **pmus = xcalloc(room + 1, sizeof(*pmus));
+	struct cspmu_error error;
+	int count = cspmu_set_match(set, pattern, pmus, room, &error);
+
+	for (size_t i = 0, next = 0; count > 0 && i < room; i++) {
+		if (cspmu_set_pmu(set, i) == pmus[next]) {
+			chosen[i] = true;
+			next++;
+		}
+	}
+	free(pmus);
+	return count < 0 ? source_fail(source, set, NULL, pattern, &error) : EXIT_DONE;
+}
+
+static int list(const struct source *source, char **patterns, bool all, bool json)
+{
+	struct cspmu_set *set;
+	int status = source_open(source, &set);
+	bool *chosen;
+
+	if (status)
+		return status;
+	chosen = xcalloc(cspmu_set_count(set) + 1, sizeof(*chosen));
+	for (size_t i = 0; !*patterns && i < cspmu_set_count(set); i++)
+		chosen[i] = all || cspmu_pmu_is_coresight(cspmu_set_pmu(set, i));
+	if (!*patterns && !all)
+		status = source_need_coresight(source, set);
+	for (; *patterns; patterns++)
+		status |= choose(source, set, *patterns, chosen);
+	status |= list_pmus(set, chosen, json);
+	free(chosen);
+	cspmu_set_free(set);
+	return status;
+}
+
+static int list_main(int argc, char **argv)
+{
+	static const struct option options[] = {
+		BOARD_OPTION,
+		SYSFS_OPTION,
+		{ "all", no_argument, NULL, 'a' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	struct source source = {};
+	bool all = false, json = false;
+	int option;
+
+	while ((option = getopt_long(argc, argv, ":ah", options, NULL)) != -1) {
+		if (option == 'a') {
+			all = true;
+		} else if (option == 'j') {
+			json = true;
+		} else if (option == 'h') {
+			fputs("Usage: cspmu list [OPTION...] [PMU...]\n"
+			      "Show the CoreSight PMUs, or those that match, with their fields and events.\n"
+			      "\n"
+			      "  -a, --all         include PMUs of other kinds\n" BOARD_HELP
+				      SYSFS_HELP
+			      "      --json        print one JSON object for each PMU\n"
+			      "  -h, --help        show this help\n",
+			      stdout);
+			return EXIT_DONE;
+		} else if (!source_option(&source, option, optarg)) {
+			return fail_option(option, argv);
+		}
+	}
+	return list(&source, argv + optind, all, json);
+}
+
+COMMAND(list, 10, list_main, "show the PMUs with their fields and events");

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Opening the PMUs that a command's options name, and showing what the library has to say. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/message.h"
+#include "source.h"
+
+/* How much of a long string is shown on either side of a fault. */
+#define CONTEXT 60
+
+bool source_option(struct source *source, int option, const char *value)
+{
+	if (option == OPTION_BOARD)
+		source->board = value;
+	else if (option == OPTION_SYSFS)
+		source->sysfs = value;
+	return option == OPTION_BOARD || option == OPTION_SYSFS;
+}
+
+int source_open(const struct source *source, struct cspmu_set **set)
+{
+	struct cspmu_error error;
+
+	*set = NULL;
+	if (source->board && source->sysfs)
+		return fail_usage("--board and --sysfs each say where the PMUs are; give one");
+	if (source->board)
+		*set = cspmu_set_open_board(source->board, &error);
+	else
+		*set = cspmu_set_open(source->sysfs, &error);
+	if (*set)
+		return EXIT_DONE;
+	fail_error(NULL, &error);
+	return error.code == CSPMU_ERROR_NO_PMU ? EXIT_USAGE : EXIT_FAILED;
+}
+
+const char *source_root(const struct source *source)
+{
+	return source->sysfs ?: "/sys";
+}
+
+__attribute__((weak)) void doctor_explain_no_pmu(UNUSED const char *root)
+{
+}
+
+static bool has_coresight(const struct cspmu_set *set)
+{
+	for (size_t i = 0; i < cspmu_set_count(set); i++)
+		if (cspmu_pmu_is_coresight(cspmu_set_pmu(set, i)))
+			return true;
+	return false;
+}
+
+int source_need_coresight(const struct source *source, const struct cspmu_set *set)
+{
+	if (has_coresight(set))
+		return EXIT_DONE;
+	fail("there is no CoreSight PMU in %s", source_root(source));
+	doctor_explain_no_pmu(source_root(source));
+	return EXIT_FAILED;
+}
+
+/*
+ * Echo the text and underline the place. Each character outside ASCII becomes one column, so that
+ * the marks line up in any locale and nothing reaches the terminal raw.
+ */
+static void point(const char *text, size_t offset, size_t length)
+{
+	size_t start = offset > CONTEXT ? offset - CONTEXT : 0, end, column = start ? 3 : 0;
+	size_t indent = column, marks = 0;
+
+	length = MIN(length, 2 * CONTEXT);
+	end = start + strnlen(text + start, offset - start + length + CONTEXT);
+	fputs(start ? "  ..." : "  ", stderr);
+	for (size_t i = start; i < end; i++) {
+		unsigned char c = text[i];
+
+		if (c >= 0x80 && c < 0xc0 && i > start && (unsigned char)text[i - 1] >= 0x80)
+			continue;
+		if (c >= 0x80)
+			c = i >= offset && i < offset + length ? '?' : ' ';
+		fputc(c < ' ' || c == 0x7f ? ' ' : c, stderr);
+		indent += i < offset;
+		marks += i >= offset && i < offset + length;
+	}
+	fprintf(stderr, "%s\n  %*s^", text[end] ? "..." : "", (int)indent, "");
+	while (marks-- > 1)
+		fputc('~', stderr);
+	fputc('\n', stderr);
+}
+
+void show_error(const char *prefix, const char *text, const struct cspmu_error *error)
+{
+	if (error->code == CSPMU_WARNING)
+		warning("%s%s", prefix ?: "", error->message);
+	else
+		note("%s%s", prefix ?: "", error->message);
+	if (text && error->length)
+		point(text, error->offset, error->length);
+}
+
+int fail_error(const char *text, const struct cspmu_error *error)
+{
+	show_error(NULL, text, error);
+	return EXIT_FAILED;
+}
+
+int source_fail(const struct source *source, const struct cspmu_set *set, const char *prefix,
+		const char *text, const struct cspmu_error *error)
+{
+	show_error(prefix, text, error);
+	if (error->code == CSPMU_ERROR_NO_PMU)
+		source_need_coresight(source, set);
+	return EXIT_FAILED;
+}
+
+void show_warnings(const char *prefix, const char *text, const struct cspmu_list *list)
+{
+	for (size_t i = 0; cspmu_list_warning(list, i); i++)
+		show_error(prefix, text, cspmu_list_warning(list, i));
+}
+
+int source_encode(const struct source *source, struct cspmu_set *set, const char *text,
+		  struct cspmu_list *list)
+{
+	struct cspmu_error error;
+
+	if (cspmu_encode(set, text, list, &error))
+		return source_fail(source, set, NULL, text, &error);
+	show_warnings(NULL, text, list);
+	return EXIT_DONE;
+}
+
+char *event_string(const struct cspmu_event *event)
+{
+	struct cspmu_error error;
+	char small[256], *text;
+	int length = cspmu_event_format(event, small, sizeof(small), &error);
+
+	if (length < 0) {
+		fail_error(NULL, &error);
+		return NULL;
+	}
+	if ((size_t)length < sizeof(small))
+		return xstrdup(small);
+	text = xcalloc(length + 1, 1);
+	cspmu_event_format(event, text, length + 1, NULL);
+	return text;
+}

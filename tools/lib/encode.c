@@ -1,0 +1,346 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The outer syntax (lists, groups, PMU/terms/modifiers) and the spreading of an event over PMUs. */
+#include <stdlib.h>
+
+#include "internal.h"
+
+struct parser {
+	struct context context;
+	struct cspmu_set *set;
+	struct span rest;
+	uint32_t origin;
+};
+
+/**
+ * struct request - one event as it was typed
+ * @whole: all of it
+ * @name: what stands before the slash
+ * @terms: what stands between the slashes; absent without them
+ * @modifiers: what follows
+ * @modifier_place: and where
+ * @by_event: @name is not a PMU but a named event, for every PMU that has it
+ * @named: the named event of the last PMU that took the terms
+ * @label: and their name=
+ */
+struct request {
+	struct span whole;
+	struct span name;
+	struct span terms;
+	struct modifiers modifiers;
+	struct span modifier_place;
+	bool by_event;
+	struct span named;
+	struct span label;
+};
+
+static int make_draft(struct context *context, const struct request *request, struct cspmu_pmu *pmu,
+		      struct draft *draft)
+{
+	*draft = (struct draft){};
+	return cspmu__draft_terms(context, pmu, request->terms,
+				  request->by_event ? request->name : NOWHERE, draft);
+}
+
+static int add_draft(struct parser *parser, struct request *request, struct cspmu_pmu *pmu,
+		     const struct draft *draft)
+{
+	struct context *context = &parser->context;
+	struct cspmu_event *event = cspmu__list_add(context, request->whole);
+
+	if (!event)
+		return -1;
+	*event = (struct cspmu_event){ .pmu = pmu,
+				       .modifiers = request->modifiers,
+				       .place = request->whole,
+				       .origin = parser->origin,
+				       .leader = context->list->count - 1 };
+	for (int word = 0; word < CSPMU_WORDS; word++)
+		event->word[word] = draft->sum.raw[word] | draft->sum.value[word];
+	if (cspmu__check_event(context, event, draft) ||
+	    cspmu__check_modifiers(context, request->modifier_place, event, true))
+		return -1;
+	cspmu__warn_event(context, event, draft);
+	request->named = draft->named;
+	request->label = draft->label;
+	return 0;
+}
+
+static int add_on(struct parser *parser, struct request *request, struct cspmu_pmu *pmu)
+{
+	struct draft draft;
+
+	if (cspmu__prepare(&parser->context, pmu) ||
+	    make_draft(&parser->context, request, pmu, &draft))
+		return -1;
+	return add_draft(parser, request, pmu, &draft);
+}
+
+static bool is_candidate(const struct request *request, const struct cspmu_pmu *pmu)
+{
+	if (request->by_event)
+		return cspmu__find_event(pmu, request->name);
+	return cspmu__pmu_matches(pmu, request->name);
+}
+
+/*
+ * perf silently passes over a PMU that cannot take the terms. That is what a user wants if it lacks
+ * the event, but a sum that misses a PMU for the sake of a filter needs saying.
+ */
+static void warn_passed_over(struct parser *parser, const struct request *request, size_t first)
+{
+	const struct cspmu_list *list = parser->context.list;
+	struct cspmu_error reason;
+	struct context aside = { .text = parser->context.text, .error = &reason };
+	struct draft draft;
+	size_t count = 0;
+
+	for (size_t i = 0; i < parser->set->count; i++) {
+		struct cspmu_pmu *pmu = parser->set->pmus[i];
+
+		if (first < list->count && list->events[first].pmu == pmu)
+			first++;
+		else if (is_candidate(request, pmu) &&
+			 (!request->named.text || cspmu__find_event(pmu, request->named)) &&
+			 !count++)
+			make_draft(&aside, request, pmu, &draft);
+	}
+	if (count)
+		cspmu__warn(&parser->context, request->name,
+			    "as in perf, %zu matching PMU%s left out: %s", count,
+			    count == 1 ? " is" : "s are", reason.message);
+}
+
+/* Add the event on each PMU that matches and takes its terms. Gives 1 if none matches. */
+static int add_on_each(struct parser *parser, struct request *request)
+{
+	struct cspmu_list *list = parser->context.list;
+	struct cspmu_pmu *closest = NULL;
+	const char *furthest = NULL;
+	size_t first = list->count;
+
+	for (size_t i = 0; i < parser->set->count; i++) {
+		struct context quiet = { .text = parser->context.text, .list = list };
+		struct cspmu_pmu *pmu = parser->set->pmus[i];
+		size_t warnings = list->warning_count;
+		struct draft draft;
+
+		if (!is_candidate(request, pmu))
+			continue;
+		if (cspmu__prepare(&parser->context, pmu))
+			return -1;
+		if (!make_draft(&quiet, request, pmu, &draft)) {
+			if (add_draft(parser, request, pmu, &draft))
+				return -1;
+			continue;
+		}
+		list->warning_count = warnings;
+		if (quiet.code != CSPMU_ERROR_NO_NAME && quiet.code != CSPMU_ERROR_VALUE &&
+		    quiet.code != CSPMU_ERROR_CONFLICT)
+			return add_on(parser, request, pmu);
+		if (!closest || quiet.at > furthest) {
+			closest = pmu;
+			furthest = quiet.at;
+		}
+	}
+	/* If none takes them, the PMU that took the most has the most useful complaint. */
+	if (list->count == first)
+		return closest ? add_on(parser, request, closest) : 1;
+	if (closest && list->warning_count < MAX_WARNINGS)
+		warn_passed_over(parser, request, first);
+	return 0;
+}
+
+static int fail_unknown(struct parser *parser, const struct request *request)
+{
+	struct span name = request->name;
+	struct cspmu_pmu *pmu;
+
+	if (cspmu__find_pmu(&parser->context, parser->set, name, &pmu))
+		return -1;
+	for (size_t i = 0; !pmu && i < parser->set->count; i++)
+		if (cspmu__pmu_matches(parser->set->pmus[i], name))
+			pmu = parser->set->pmus[i];
+	if (pmu)
+		return cspmu__fail(&parser->context, name, CSPMU_ERROR_SYNTAX,
+				   "%.*s names a PMU, and no event; write %.*s/EVENT/", SHOWN(name),
+				   SHOWN(name));
+	return cspmu__fail_no_pmu(&parser->context, parser->set, name, true);
+}
+
+/* perf tries an exact name, then a pattern, then the name of an event. */
+static int spread(struct parser *parser, struct request *request)
+{
+	struct cspmu_pmu *exact;
+	int status;
+
+	if (request->terms.text) {
+		if (cspmu__find_pmu(&parser->context, parser->set, request->name, &exact))
+			return -1;
+		status = exact ? add_on(parser, request, exact) : add_on_each(parser, request);
+		if (status <= 0)
+			return status;
+	}
+	for (size_t i = 0; i < parser->set->count; i++)
+		if (cspmu__load_events(&parser->context, parser->set->pmus[i]))
+			return -1;
+	request->by_event = true;
+	status = add_on_each(parser, request);
+	return status <= 0 ? status : fail_unknown(parser, request);
+}
+
+static int take_terms(struct parser *parser, struct request *request)
+{
+	struct span *rest = &parser->rest;
+	const char *slash = memchr(rest->text, '/', rest->length);
+
+	if (!slash)
+		return cspmu__fail(&parser->context, (struct span){ rest->text + rest->length, 0 },
+				   CSPMU_ERROR_SYNTAX,
+				   "the closing slash is missing; an event is written %.*s/TERMS/",
+				   SHOWN(request->name));
+	request->terms = span_between(rest->text, slash);
+	span_advance(rest, request->terms.length + 1);
+	if (cspmu__take(rest, ':'))
+		return cspmu__fail(&parser->context, (struct span){ rest->text - 1, 1 },
+				   CSPMU_ERROR_SYNTAX,
+				   "modifiers follow the closing slash directly; drop the colon");
+	return 0;
+}
+
+/* The rest of an event, after its first name. */
+static int take_event(struct parser *parser, struct span name)
+{
+	struct cspmu_list *list = parser->context.list;
+	struct request request = { .name = name };
+	struct span *rest = &parser->rest;
+	size_t first = list->count;
+	char *text, *label;
+
+	if (!name.length)
+		return cspmu__fail_expected(&parser->context, *rest, "an event, as in PMU/TERMS/");
+	if (cspmu__take(rest, '/') && take_terms(parser, &request))
+		return -1;
+	if (request.terms.text || cspmu__take(rest, ':')) {
+		const char *start = rest->text;
+
+		if (cspmu__take_modifiers(&parser->context, rest, false, &request.modifiers))
+			return -1;
+		request.modifier_place = cspmu__trim(span_between(start, rest->text));
+	}
+	request.whole = cspmu__trim(span_between(name.text, rest->text));
+	if (spread(parser, &request))
+		return -1;
+	text = cspmu__list_keep(list, request.whole);
+	label = request.label.text ? cspmu__list_keep(list, request.label) : NULL;
+	for (size_t i = first; i < list->count; i++) {
+		list->events[i].text = text;
+		list->events[i].name = label;
+	}
+	parser->origin++;
+	return 0;
+}
+
+static int by_pmu(const void *left, const void *right)
+{
+	const struct cspmu_event *a = left, *b = right;
+
+	if (a->pmu != b->pmu)
+		return strverscmp(a->pmu->name, b->pmu->name) ?: (a->pmu < b->pmu ? -1 : 1);
+	return a->origin < b->origin ? -1 : 1;
+}
+
+/* The kernel groups only events of one PMU, so make a group on each, as perf does. */
+static int regroup(struct parser *parser, size_t first, struct span place,
+		   struct modifiers modifiers, struct span modifier_place)
+{
+	struct context *context = &parser->context;
+	struct cspmu_event *events = context->list->events;
+	size_t count = context->list->count, members = parser->origin - events[first].origin, end;
+
+	qsort(events + first, count - first, sizeof(*events), by_pmu);
+	for (size_t leader = first; leader < count; leader = end) {
+		for (end = leader; end < count && events[end].pmu == events[leader].pmu; end++) {
+			events[end].leader = leader;
+			cspmu__inherit_modifiers(&events[end].modifiers, modifiers, end == leader);
+			if (cspmu__check_modifiers(context, modifier_place, &events[end],
+						   end == leader))
+				return -1;
+		}
+		if (cspmu__check_group(context, events + leader, end - leader))
+			return -1;
+		if (end - leader != members)
+			cspmu__warn(
+				context, place,
+				"a group cannot span PMUs: as in perf, it is split, and only events of one PMU count together");
+	}
+	return 0;
+}
+
+/* The rest of a group, after its opening brace. */
+static int take_group(struct parser *parser)
+{
+	struct span *rest = &parser->rest, brace = { rest->text - 1, 1 }, place;
+	struct context *context = &parser->context;
+	size_t first = context->list->count;
+	struct modifiers modifiers = {};
+
+	do {
+		struct span name = cspmu__take_name(rest, "");
+
+		if (cspmu__take(rest, '{'))
+			return cspmu__fail(context, (struct span){ rest->text - 1, 1 },
+					   CSPMU_ERROR_SYNTAX, "a group cannot hold another group");
+		if (take_event(parser, name))
+			return -1;
+	} while (cspmu__take(rest, ','));
+	if (!cspmu__take(rest, '}'))
+		return cspmu__fail_expected(context, *rest, "a comma or the closing brace");
+	place = brace;
+	if (cspmu__take(rest, ':')) {
+		const char *start = rest->text;
+
+		if (cspmu__take_modifiers(context, rest, true, &modifiers))
+			return -1;
+		place = cspmu__trim(span_between(start, rest->text));
+		if (!place.length)
+			return cspmu__fail_expected(context, *rest, "a modifier");
+	}
+	return regroup(parser, first, brace, modifiers, place);
+}
+
+static int take_list(struct parser *parser)
+{
+	struct span *rest = &parser->rest;
+
+	do {
+		/* A name before a brace names the group, which only perf's own output shows. */
+		struct span name = cspmu__take_name(rest, "");
+
+		if (cspmu__take(rest, '{') ? take_group(parser) : take_event(parser, name))
+			return -1;
+	} while (cspmu__take(rest, ','));
+	if (rest->length)
+		return cspmu__fail_expected(&parser->context, *rest, "a comma or the end");
+	return 0;
+}
+
+int cspmu_encode(struct cspmu_set *set, const char *text, struct cspmu_list *list,
+		 struct cspmu_error *error)
+{
+	struct parser parser = { .context = { .text = text, .error = error, .list = list },
+				 .set = set };
+	int status = cspmu__scan_input(&parser.context, &parser.rest);
+
+	if (!status && cspmu__list_reset(list, parser.rest.length))
+		status = cspmu__fail_memory(&parser.context);
+	if (!status)
+		status = take_list(&parser);
+	if (status) {
+		list->count = 0;
+		list->warning_count = 0;
+	}
+	/* The places point into the caller's string. */
+	for (size_t i = 0; i < list->count; i++)
+		list->events[i].place = NOWHERE;
+	return status;
+}

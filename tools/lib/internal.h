@@ -1,0 +1,312 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* What the library's files share. Two underscores keep these names clear of a static linker's. */
+#ifndef CSPMU_INTERNAL_H
+#define CSPMU_INTERNAL_H
+
+#include <string.h>
+
+#include "cspmu-tools.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define FORMAT(string, first) __attribute__((format(printf, string, first)))
+#define ROLES (CSPMU_ROLE_VALUE + 1)
+/* A sysfs file holds at most 4095 bytes where pages are smallest. */
+#define FILE_SIZE 4097
+
+/* Part of a string. One with a NULL text is absent. */
+struct span {
+	const char *text;
+	size_t length;
+};
+
+#define NOWHERE ((struct span){ NULL, 0 })
+/* The arguments for "%.*s", cut so that a long word cannot push the advice out of a message. */
+#define SHOWN(span) (int)((span).length < 100 ? (span).length : 100), (span).text
+
+/**
+ * struct context - where a call reports to
+ * @text: the input, from which offsets are counted
+ * @error: receives a failure; with NULL, no time is spent on wording it
+ * @list: receives warnings, or NULL
+ * @code: the kind of the last failure
+ * @at: and where it was
+ */
+struct context {
+	const char *text;
+	struct cspmu_error *error;
+	struct cspmu_list *list;
+	enum cspmu_code code;
+	const char *at;
+};
+
+/**
+ * struct sum - what some terms add up to
+ * @value: the fields' values, in place and ORed together
+ * @touched: the bits of those fields
+ * @raw: the last configN= of each word
+ * @has_raw: whether there was one
+ * @needs: the fields that a named event leaves to the user, as "field=?"
+ */
+struct sum {
+	uint64_t value[CSPMU_WORDS];
+	uint64_t touched[CSPMU_WORDS];
+	uint64_t raw[CSPMU_WORDS];
+	bool has_raw[CSPMU_WORDS];
+	uint64_t needs[CSPMU_WORDS];
+};
+
+struct field {
+	struct cspmu_field public;
+	uint32_t hash;
+	const struct cspmu_model_field *model;
+};
+
+struct named_event {
+	struct cspmu_named_event public;
+	uint32_t hash;
+	struct sum *sum; /* NULL until its file is read */
+};
+
+struct cspmu_pmu {
+	uint32_t hash;
+	uint32_t alias_hash;
+	char *name;
+	char *alias;
+	char *path;
+	const struct cspmu_model *namesake; /* the model that the name suggests */
+	const struct cspmu_model *model;
+	uint32_t type;
+	uint32_t identifier;
+	int socket;
+	int root_complex;
+	int counters; /* -1 if unknown, as windows */
+	int windows;
+	bool has_alias, identified, has_events, has_fields, has_limits, loaded;
+	bool has_cycles;
+	struct field *fields;
+	size_t field_count;
+	const struct field *role[ROLES];
+	uint64_t field_bits[CSPMU_WORDS];
+	struct named_event *events;
+	size_t event_count;
+};
+
+struct cspmu_set {
+	struct cspmu_pmu **pmus;
+	size_t count;
+};
+
+struct modifiers {
+	uint16_t letters;
+	uint8_t precise;
+};
+
+struct cspmu_event {
+	struct cspmu_pmu *pmu;
+	uint64_t word[CSPMU_WORDS];
+	struct modifiers modifiers;
+	char *name; /* its own memory, unless the event is in a list */
+	const char *text;
+	struct span place;
+	uint32_t origin;
+	uint32_t leader;
+};
+
+#define MAX_WARNINGS 16
+
+struct cspmu_list {
+	struct cspmu_event *events;
+	size_t count, room;
+	char *strings;
+	size_t strings_used, strings_room;
+	struct cspmu_error *warnings;
+	const char *warning_format[MAX_WARNINGS];
+	size_t warning_count;
+};
+
+/**
+ * struct draft - the terms of one event, resolved for one PMU
+ * @sum: their bits
+ * @exact: the bits that bdf= or range= gave, with which nothing may be ORed
+ * @named: the named event
+ * @label: the value of name=
+ * @raw_place: the term behind each of @sum's raw words
+ * @place: the last term that named a field of each role
+ * @defining: the terms are the content of a file in events/
+ */
+struct draft {
+	struct sum sum;
+	uint64_t exact[CSPMU_WORDS];
+	struct span named;
+	struct span label;
+	struct span raw_place[CSPMU_WORDS];
+	struct span place[ROLES];
+	bool defining;
+};
+
+static inline struct span span_of(const char *text)
+{
+	return (struct span){ text, strlen(text) };
+}
+
+static inline struct span span_between(const char *start, const char *end)
+{
+	return (struct span){ start, end - start };
+}
+
+static inline void span_advance(struct span *span, size_t count)
+{
+	span->text += count;
+	span->length -= count;
+}
+
+/* Unlike tolower(), this does not depend on the locale. */
+static inline char fold(char c)
+{
+	return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c;
+}
+
+static inline int hex_digit(char c)
+{
+	c = fold(c);
+	if (c >= '0' && c <= '9')
+		return c - '0';
+	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+static inline bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline bool has_role(const struct field *field, enum cspmu_role role)
+{
+	return field && field->model && field->model->role == role;
+}
+
+/* error.c */
+int cspmu__fail(struct context *context, struct span place, enum cspmu_code code,
+		const char *format, ...) FORMAT(4, 5);
+int cspmu__fail_memory(struct context *context);
+void cspmu__append(struct cspmu_error *error, const char *format, ...) FORMAT(2, 3);
+struct cspmu_error *cspmu__warn(struct context *context, struct span place, const char *format, ...)
+	FORMAT(3, 4);
+
+/* scan.c */
+enum number_fault {
+	NUMBER_OK,
+	NUMBER_NONE,
+	NUMBER_TOO_BIG,
+};
+
+int cspmu__scan_input(struct context *context, struct span *input);
+void cspmu__skip_space(struct span *rest);
+struct span cspmu__trim(struct span span);
+bool cspmu__take(struct span *rest, char c);
+struct span cspmu__take_name(struct span *rest, const char *extra);
+enum number_fault cspmu__take_number(struct span *rest, unsigned int base, uint64_t *value);
+int cspmu__fail_expected(struct context *context, struct span rest, const char *what);
+bool cspmu__starts(struct span span, const char *prefix);
+bool cspmu__equal(struct span span, const char *name);
+uint32_t cspmu__hash(struct span span);
+
+/* sysfs.c */
+int cspmu__read(struct context *context, const struct cspmu_pmu *pmu, const char *folder,
+		const char *file, char *text);
+int cspmu__read_listed(struct context *context, const struct cspmu_pmu *pmu, const char *folder,
+		       const char *file, char *text);
+int cspmu__read_number(struct context *context, const struct cspmu_pmu *pmu, const char *file,
+		       unsigned int base, uint64_t max, int64_t *value);
+int cspmu__fail_damaged(struct context *context, const struct cspmu_pmu *pmu, const char *folder,
+			const char *file, const char *text, const char *expected);
+int cspmu__each_file(struct context *context, const char *path, const char *folder, bool optional,
+		     int (*visit)(struct context *context, void *data, const char *name),
+		     void *data);
+
+/* pmu.c */
+struct cspmu_pmu *cspmu__pmu_new(const char *name, const char *folder);
+void cspmu__pmu_free(struct cspmu_pmu *pmu);
+int cspmu__pmu_make_offline(struct cspmu_pmu *pmu, uint32_t identifier);
+int cspmu__load_alias(struct context *context, struct cspmu_pmu *pmu);
+int cspmu__identify(struct context *context, struct cspmu_pmu *pmu);
+int cspmu__load_limits(struct context *context, struct cspmu_pmu *pmu);
+int cspmu__prepare(struct context *context, struct cspmu_pmu *pmu);
+
+/* field.c */
+const struct cspmu_model_field *cspmu__model_field(const struct cspmu_model *model,
+						   struct span name);
+extern const char *const cspmu__word_names[CSPMU_WORDS];
+int cspmu__word_number(struct span name);
+int cspmu__load_fields(struct context *context, struct cspmu_pmu *pmu);
+void cspmu__free_fields(struct cspmu_pmu *pmu);
+const struct field *cspmu__find_field(const struct cspmu_pmu *pmu, struct span name);
+uint64_t cspmu__pack(const struct field *field, uint64_t value);
+uint64_t cspmu__unpack(const struct field *field, const uint64_t *words);
+
+/* named.c */
+const struct cspmu_model_event *cspmu__model_event(const struct cspmu_model *model,
+						   struct span name);
+int cspmu__load_events(struct context *context, struct cspmu_pmu *pmu);
+void cspmu__free_events(struct cspmu_pmu *pmu);
+struct named_event *cspmu__find_event(const struct cspmu_pmu *pmu, struct span name);
+int cspmu__define_event(struct context *context, struct cspmu_pmu *pmu, struct named_event *event);
+
+/* match.c */
+int cspmu__find_pmu(struct context *context, struct cspmu_set *set, struct span name,
+		    struct cspmu_pmu **found);
+bool cspmu__pmu_matches(const struct cspmu_pmu *pmu, struct span pattern);
+
+/* advice.c */
+int cspmu__fail_no_pmu(struct context *context, struct cspmu_set *set, struct span name,
+		       bool maybe_event);
+int cspmu__fail_no_name(struct context *context, const struct cspmu_pmu *pmu, struct span place,
+			struct span name, bool maybe_event);
+
+/* term.c */
+struct term {
+	struct span whole;
+	struct span name;
+	struct span value; /* absent without "=" */
+};
+
+int cspmu__take_term(struct context *context, struct span *rest, struct term *term);
+int cspmu__term_number(struct context *context, const struct cspmu_pmu *pmu,
+		       const struct term *term, const struct field *field, uint64_t *value);
+int cspmu__term_label(struct context *context, const struct term *term, struct span *label);
+bool cspmu__is_bare_label(struct span label);
+int cspmu__fail_too_big(struct context *context, const struct cspmu_pmu *pmu, struct span place,
+			struct span shown, const struct field *field);
+
+/* shorthand.c */
+int cspmu__parse_bdf(struct context *context, struct span text, int64_t *segment, uint16_t *bdf);
+int cspmu__parse_ports(struct context *context, struct span text, uint64_t *mask);
+int cspmu__parse_range(struct context *context, struct span text, uint64_t *base, uint64_t *mask);
+
+/* draft.c */
+int cspmu__draft_terms(struct context *context, struct cspmu_pmu *pmu, struct span terms,
+		       struct span named, struct draft *draft);
+bool cspmu__is_plain_name(const char *name, bool bare);
+
+/* rules.c */
+int cspmu__check_event(struct context *context, const struct cspmu_event *event,
+		       const struct draft *draft);
+void cspmu__warn_event(struct context *context, const struct cspmu_event *event,
+		       const struct draft *draft);
+int cspmu__check_group(struct context *context, const struct cspmu_event *events, size_t count);
+
+/* modifiers.c */
+#define MODIFIERS_SIZE 20
+int cspmu__take_modifiers(struct context *context, struct span *rest, bool of_group,
+			  struct modifiers *modifiers);
+void cspmu__inherit_modifiers(struct modifiers *member, struct modifiers group, bool leads);
+int cspmu__check_modifiers(struct context *context, struct span place,
+			   const struct cspmu_event *event, bool leads);
+void cspmu__modifiers_to_attr(struct modifiers modifiers, struct perf_event_attr *attr);
+void cspmu__format_modifiers(struct modifiers modifiers, char *text);
+
+/* list.c */
+int cspmu__list_reset(struct cspmu_list *list, size_t input_length);
+struct cspmu_event *cspmu__list_add(struct context *context, struct span place);
+char *cspmu__list_keep(struct cspmu_list *list, struct span text);
+
+#endif

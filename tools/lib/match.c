@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Which PMUs a name stands for, by perf's rules. */
+#include <fnmatch.h>
+#include <limits.h>
+
+#include "internal.h"
+
+/**
+ * cspmu__find_pmu() - find the one PMU with exactly this name or alias
+ * @context: the call
+ * @set: where to look
+ * @name: what to look for
+ * @found: receives it; if it receives NULL, every alias has been read
+ */
+int cspmu__find_pmu(struct context *context, struct cspmu_set *set, struct span name,
+		    struct cspmu_pmu **found)
+{
+	uint32_t hash = cspmu__hash(name);
+
+	for (size_t i = 0; i < set->count; i++) {
+		*found = set->pmus[i];
+		if ((*found)->hash == hash && cspmu__equal(name, (*found)->name))
+			return 0;
+	}
+	for (size_t i = 0; i < set->count; i++) {
+		*found = set->pmus[i];
+		if (!(*found)->has_alias && cspmu__load_alias(context, *found))
+			return -1;
+		if ((*found)->alias && (*found)->alias_hash == hash &&
+		    cspmu__equal(name, (*found)->alias))
+			return 0;
+	}
+	*found = NULL;
+	return 0;
+}
+
+/*
+ * What perf lets a name leave out: digits, with at most one underscore, which cannot come last. If
+ * a digit is a letter there must be three or more, so that "_cf" stays part of a name.
+ */
+static bool is_suffix(const char *suffix)
+{
+	size_t digits = 0, underscores = 0;
+	bool letters = false;
+
+	if (!*suffix)
+		return true;
+	for (; *suffix; suffix++) {
+		if (*suffix == '_' && suffix[1] && !underscores++)
+			continue;
+		if (hex_digit(*suffix) < 0)
+			return false;
+		letters |= !is_digit(*suffix);
+		digits++;
+	}
+	return !letters || digits > 2;
+}
+
+static struct span without_uncore(struct span name)
+{
+	if (cspmu__starts(name, "uncore_"))
+		span_advance(&name, strlen("uncore_"));
+	return name;
+}
+
+static bool fold_into(char *to, size_t size, struct span from)
+{
+	if (from.length >= size)
+		return false;
+	for (size_t i = 0; i < from.length; i++)
+		to[i] = fold(from.text[i]);
+	to[from.length] = '\0';
+	return true;
+}
+
+static bool name_matches(const char *full_name, struct span pattern)
+{
+	struct span name = without_uncore(span_of(full_name));
+	char glob[4 * NAME_MAX], folded[NAME_MAX + 1];
+	size_t same = 0;
+
+	while (same < pattern.length && fold(pattern.text[same]) == fold(name.text[same]))
+		same++;
+	if (same == pattern.length)
+		return is_suffix(name.text + same);
+	/* Most names differ before the first wildcard, and fnmatch() is slow. */
+	return strchr("*?[", pattern.text[same]) && fold_into(glob, sizeof(glob), pattern) &&
+	       fold_into(folded, sizeof(folded), name) && !fnmatch(glob, folded, 0);
+}
+
+/* Whether the name or alias matches without its suffix, or as a glob. */
+bool cspmu__pmu_matches(const struct cspmu_pmu *pmu, struct span pattern)
+{
+	pattern = without_uncore(pattern);
+	return name_matches(pmu->name, pattern) ||
+	       (pmu->alias && name_matches(pmu->alias, pattern));
+}
+
+int cspmu_set_match(struct cspmu_set *set, const char *pattern, struct cspmu_pmu **pmus,
+		    size_t room, struct cspmu_error *error)
+{
+	struct context context = { .text = pattern, .error = error };
+	struct cspmu_pmu *exact;
+	struct span name;
+	size_t count = 0;
+
+	if (cspmu__scan_input(&context, &name))
+		return -1;
+	if (!name.length)
+		return cspmu__fail_expected(&context, name, "the name of a PMU");
+	if (cspmu__find_pmu(&context, set, name, &exact))
+		return -1;
+	for (size_t i = 0; i < set->count; i++) {
+		if (exact ? set->pmus[i] != exact : !cspmu__pmu_matches(set->pmus[i], name))
+			continue;
+		if (count < room)
+			pmus[count] = set->pmus[i];
+		count++;
+	}
+	return count ? (int)count : cspmu__fail_no_pmu(&context, set, name, false);
+}

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The models' rules in words: what the driver would refuse, and what it takes but may surprise. */
+#include <inttypes.h>
+
+#include "internal.h"
+
+/* The event as the model lays it out, which sysfs need not agree with. */
+static struct cspmu_config model_config(const struct cspmu_event *event)
+{
+	const struct cspmu_pmu *pmu = event->pmu;
+	struct cspmu_config config = {};
+
+	for (size_t i = 0; i < pmu->field_count; i++) {
+		const struct field *field = &pmu->fields[i];
+		uint64_t value, max;
+
+		if (!field->model || !(event->word[field->public.word] & field->public.bits))
+			continue;
+		value = cspmu__unpack(field, event->word);
+		max = cspmu_model_field_mask(field->model) >> field->model->low;
+		/* A driver with a wider event field than the model's knows codes that we do not. */
+		if (value > max)
+			value = field->model->role == CSPMU_ROLE_EVENT ? 0 : max;
+		config.word[field->model->word] |= value << field->model->low;
+	}
+	return config;
+}
+
+/* The term that set a field of @role, as near as is known. */
+static struct span place_of(const struct cspmu_event *event, const struct draft *draft,
+			    enum cspmu_role role)
+{
+	const struct field *field = event->pmu->role[role];
+
+	if (draft && draft->place[role].text)
+		return draft->place[role];
+	if (draft && field && draft->raw_place[field->public.word].text)
+		return draft->raw_place[field->public.word];
+	return event->place;
+}
+
+static int fail_stray(struct context *context, const struct cspmu_event *event,
+		      const struct draft *draft, unsigned int word)
+{
+	uint64_t known = event->pmu->field_bits[word];
+
+	cspmu__fail(context, draft ? draft->raw_place[word] : NOWHERE, CSPMU_ERROR_CONFLICT,
+		    "%s has the bits 0x%" PRIx64
+		    " outside every field of %s, so it would count some other event; ",
+		    cspmu__word_names[word], event->word[word] & ~known, event->pmu->name);
+	if (known)
+		cspmu__append(context->error, "its fields there cover 0x%" PRIx64, known);
+	else
+		cspmu__append(context->error, "leave %s out", cspmu__word_names[word]);
+	return -1;
+}
+
+static int fail_verdict(struct context *context, const struct cspmu_event *event,
+			const struct draft *draft, const struct cspmu_verdict *verdict)
+{
+	struct span place = place_of(event, draft, verdict->field->role);
+	const char *field = verdict->field->name,
+		   *other = verdict->other ? verdict->other->name : "";
+	bool device = verdict->field->role == CSPMU_ROLE_DEVICE;
+
+	switch (verdict->reason) {
+	case CSPMU_REASON_NO_CYCLE_COUNTER:
+		return cspmu__fail(
+			context, place, CSPMU_ERROR_CONFLICT,
+			"this code selects the cycle counter, and %s has none, so it would count some other event",
+			event->pmu->name);
+	case CSPMU_REASON_CYCLES_AND_CODE:
+		return cspmu__fail(
+			context, place, CSPMU_ERROR_CONFLICT,
+			"bit 32 of %s selects the cycle counter and cannot go with another code; write cycles alone, or a code up to 0xffffffff",
+			field);
+	case CSPMU_REASON_NEEDS_ENABLE:
+		return cspmu__fail(
+			context, place, CSPMU_ERROR_CONFLICT,
+			"%s does nothing without %s, and the event would count %s; add %s=1, or write %s",
+			field, other, device ? "the wrong traffic" : "every address", other,
+			device ? "bdf=BUS:DEVICE.FUNCTION" : "range=START+SIZE");
+	case CSPMU_REASON_EMPTY_WINDOW:
+		return cspmu__fail(
+			context, place_of(event, draft, CSPMU_ROLE_WINDOW_ENABLE),
+			CSPMU_ERROR_CONFLICT,
+			"%s with a %s of 0 would match every address; give the mask, or write range=START+SIZE",
+			other, field);
+	default:
+		return cspmu__fail(
+			context, place, CSPMU_ERROR_CONFLICT,
+			"%s cannot be used with %s: the PMU filters by port or by device, and would never count; drop one",
+			field, other);
+	}
+}
+
+/* Refuse what would miscount. @draft, which may be NULL, tells where the fault was typed. */
+int cspmu__check_event(struct context *context, const struct cspmu_event *event,
+		       const struct draft *draft)
+{
+	const struct cspmu_pmu *pmu = event->pmu;
+	struct cspmu_verdict verdict;
+	struct cspmu_config config;
+
+	if (!pmu->model)
+		return 0;
+	for (unsigned int word = 0; word < CSPMU_WORDS; word++)
+		if (event->word[word] & ~pmu->field_bits[word])
+			return fail_stray(context, event, draft, word);
+	config = model_config(event);
+	verdict = cspmu_model_check(pmu->model, &config, pmu->has_cycles);
+	return verdict.reason ? fail_verdict(context, event, draft, &verdict) : 0;
+}
+
+/* A set of one-bit fields that was mentioned, yet has none set, selects everything. */
+static void warn_none_chosen(struct context *context, const struct cspmu_event *event,
+			     const struct draft *draft, enum cspmu_role role)
+{
+	const struct cspmu_pmu *pmu = event->pmu;
+	struct cspmu_error *warning;
+	size_t listed = 0;
+
+	if (!draft->place[role].text)
+		return;
+	for (size_t i = 0; i < pmu->field_count; i++)
+		if (has_role(&pmu->fields[i], role) && cspmu__unpack(&pmu->fields[i], event->word))
+			return;
+	warning = cspmu__warn(context, draft->place[role],
+			      "%.*s alone excludes nothing: with no %s set, all are counted",
+			      SHOWN(draft->place[role]),
+			      role == CSPMU_ROLE_SOURCE ? "source" : "destination");
+	for (size_t i = 0; i < pmu->field_count; i++) {
+		const struct cspmu_field *field = &pmu->fields[i].public;
+
+		if (has_role(&pmu->fields[i], role) &&
+		    !(draft->sum.touched[field->word] & field->bits))
+			cspmu__append(warning, "%s%s",
+				      listed++ ? "," : "; name the rest instead: ", field->name);
+	}
+}
+
+static uint64_t role_value(const struct cspmu_event *event, enum cspmu_role role)
+{
+	return cspmu__unpack(event->pmu->role[role], event->word);
+}
+
+static void warn_window(struct context *context, const struct cspmu_event *event,
+			const struct draft *draft)
+{
+	uint64_t base = role_value(event, CSPMU_ROLE_WINDOW_BASE);
+	uint64_t mask = role_value(event, CSPMU_ROLE_WINDOW_MASK);
+
+	if (!mask)
+		return;
+	if (mask != UINT64_MAX << __builtin_ctzll(mask))
+		cspmu__warn(
+			context, place_of(event, draft, CSPMU_ROLE_WINDOW_MASK),
+			"the mask 0x%" PRIx64
+			" has clear upper bits, so it also matches other address ranges; 0x%" PRIx64
+			" matches only one",
+			mask, UINT64_MAX << __builtin_ctzll(mask));
+	else if (base & ~mask)
+		cspmu__warn(
+			context, place_of(event, draft, CSPMU_ROLE_WINDOW_BASE),
+			"the mask ignores the base's low bits, so the window starts at 0x%" PRIx64,
+			base & mask);
+	if (role_value(event, CSPMU_ROLE_PORTS))
+		cspmu__warn(
+			context, place_of(event, draft, CSPMU_ROLE_PORTS),
+			"with ports and a window, traffic that matches either is counted, not only what matches both (unconfirmed on hardware)");
+}
+
+void cspmu__warn_event(struct context *context, const struct cspmu_event *event,
+		       const struct draft *draft)
+{
+	struct span ports = draft->place[CSPMU_ROLE_PORTS];
+
+	warn_none_chosen(context, event, draft, CSPMU_ROLE_SOURCE);
+	warn_none_chosen(context, event, draft, CSPMU_ROLE_DESTINATION);
+	warn_window(context, event, draft);
+	if (ports.text && !role_value(event, CSPMU_ROLE_PORTS) &&
+	    !role_value(event, CSPMU_ROLE_DEVICE_ENABLE) &&
+	    !role_value(event, CSPMU_ROLE_WINDOW_ENABLE))
+		cspmu__warn(context, ports, "%.*s excludes nothing: a mask of 0 selects them all",
+			    SHOWN(ports));
+}
+
+/* What the members of a group have claimed so far. */
+struct claims {
+	const struct cspmu_event *first; /* on an event counter */
+	uint64_t shared;
+	int counters;
+	bool cycles;
+	struct cspmu_setting windows[CSPMU_MODEL_WINDOWS];
+	int window_count;
+};
+
+static int claim_window(struct context *context, const struct cspmu_event *event,
+			const struct cspmu_setting *setting, struct claims *claims)
+{
+	for (int i = 0; i < claims->window_count; i++)
+		if (claims->windows[i].window_base == setting->window_base &&
+		    claims->windows[i].window_mask == setting->window_mask)
+			return 0;
+	if (claims->window_count == event->pmu->windows ||
+	    claims->window_count == CSPMU_MODEL_WINDOWS)
+		return cspmu__fail(
+			context, event->place, CSPMU_ERROR_CONFLICT,
+			"the group needs more than the %d address windows of %s; split it",
+			claims->window_count, event->pmu->name);
+	claims->windows[claims->window_count++] = *setting;
+	return 0;
+}
+
+static int claim(struct context *context, const struct cspmu_event *event,
+		 const struct cspmu_setting *setting, struct claims *claims)
+{
+	const struct cspmu_pmu *pmu = event->pmu;
+
+	if (setting->cycles) {
+		if (claims->cycles)
+			return cspmu__fail(
+				context, event->place, CSPMU_ERROR_CONFLICT,
+				"%s has one cycle counter, so a group can count cycles once",
+				pmu->name);
+		claims->cycles = true;
+		return 0;
+	}
+	if (claims->counters++ == pmu->counters)
+		return cspmu__fail(
+			context, event->place, CSPMU_ERROR_CONFLICT,
+			"the group needs more than the %d event counters of %s; split it",
+			pmu->counters, pmu->name);
+	if (!claims->first) {
+		claims->first = event;
+		claims->shared = setting->shared;
+	} else if (claims->shared != setting->shared) {
+		return cspmu__fail(
+			context, event->place, CSPMU_ERROR_CONFLICT,
+			"all counters of %s share one filter, and this event disagrees about it with %.*s; give both the same, or take them out of the group so that they take turns",
+			pmu->name, SHOWN(claims->first->place));
+	}
+	return setting->window_mask ? claim_window(context, event, setting, claims) : 0;
+}
+
+/* Refuse a group of valid events on one PMU that could never count together. */
+int cspmu__check_group(struct context *context, const struct cspmu_event *events, size_t count)
+{
+	struct cspmu_pmu *pmu = events->pmu;
+	struct cspmu_config leader;
+	struct claims claims = {};
+
+	if (!pmu->model)
+		return 0;
+	if (cspmu__load_limits(context, pmu))
+		return -1;
+	leader = model_config(events);
+	for (size_t i = 0; i < count; i++) {
+		struct cspmu_config config = model_config(&events[i]);
+		struct cspmu_setting setting;
+
+		cspmu_model_inherit(pmu->model, &config, &leader);
+		setting = cspmu_model_setting(pmu->model, &config);
+		if (claim(context, &events[i], &setting, &claims))
+			return -1;
+	}
+	return 0;
+}

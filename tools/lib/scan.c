@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The characters of an event string: white space, names and numbers. */
+#include "internal.h"
+
+/* The character at @text and its size in bytes, or 0 if it is not UTF-8. */
+static size_t decode(struct span text, uint32_t *character)
+{
+	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	uint8_t first = text.text[0];
+	size_t size = first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : 2;
+
+	*character = first;
+	if (first < 0x80)
+		return 1;
+	if (first < 0xc0 || first > 0xf4 || size > text.length)
+		return 0;
+	*character = first & (0x7f >> size);
+	for (size_t i = 1; i < size; i++) {
+		if ((text.text[i] & 0xc0) != 0x80)
+			return 0;
+		*character = *character << 6 | (text.text[i] & 0x3f);
+	}
+	return *character >= least[size] ? size : 0;
+}
+
+/* Text pasted from a web page or saved by an editor brings the ones above ASCII. */
+static bool is_space(uint32_t c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r') || c == 0xa0 || (c >= 0x2000 && c <= 0x200f) ||
+	       c == 0x202f || c == 0x2060 || c == 0x3000 || c == 0xfeff;
+}
+
+static bool is_graphic(char c)
+{
+	return c > ' ' && c < 0x7f;
+}
+
+static int fail_character(struct context *context, struct span rest)
+{
+	uint32_t c;
+	struct span place = { rest.text, decode(rest, &c) };
+
+	if (!place.length)
+		return cspmu__fail(context, place, CSPMU_ERROR_SYNTAX,
+				   "the byte 0x%02x is not ASCII or UTF-8%s", (uint8_t)*rest.text,
+				   (uint8_t)*rest.text >= 0x91 && (uint8_t)*rest.text <= 0x94 ?
+					   "; in Windows-1252 it is a typographic quote" :
+					   "");
+	if ((c >= 0x2018 && c <= 0x201f) || c == 0xab || c == 0xbb || c == 0x2032 || c == 0x2033)
+		return cspmu__fail(
+			context, place, CSPMU_ERROR_SYNTAX,
+			"%.*s is a typographic quote, which a word processor or web page put there; remove it or type a straight one",
+			SHOWN(place));
+	if ((c >= 0x2010 && c <= 0x2015) || c == 0x2212)
+		return cspmu__fail(context, place, CSPMU_ERROR_SYNTAX,
+				   "%.*s is a typographic dash; type - instead", SHOWN(place));
+	return cspmu__fail(context, place, CSPMU_ERROR_SYNTAX,
+			   "the character U+%04X cannot be part of an event; use plain ASCII", c);
+}
+
+/**
+ * cspmu__scan_input() - check the length and the characters of the context's text
+ * @context: the call
+ * @input: receives the text, less the white space and the straight quotes around it
+ *
+ * Afterwards every byte that is not graphic ASCII is known to be part of white space.
+ */
+int cspmu__scan_input(struct context *context, struct span *input)
+{
+	struct span rest = { context->text, strnlen(context->text, CSPMU_MAX_INPUT + 1) };
+	uint32_t c;
+	size_t size;
+
+	if (rest.length > CSPMU_MAX_INPUT)
+		return cspmu__fail(context, NOWHERE, CSPMU_ERROR_LIMIT,
+				   "the string is too long: the limit is 64 KiB (%d bytes)",
+				   CSPMU_MAX_INPUT);
+	for (*input = rest; rest.length; span_advance(&rest, size)) {
+		size = 1;
+		if (is_graphic(*rest.text))
+			continue;
+		size = decode(rest, &c);
+		if (!size || !is_space(c))
+			return fail_character(context, rest);
+	}
+	*input = cspmu__trim(*input);
+	if (input->length >= 2 && (*input->text == '"' || *input->text == '\'') &&
+	    input->text[input->length - 1] == *input->text)
+		*input = cspmu__trim((struct span){ input->text + 1, input->length - 2 });
+	return 0;
+}
+
+void cspmu__skip_space(struct span *rest)
+{
+	while (rest->length && !is_graphic(*rest->text))
+		span_advance(rest, 1);
+}
+
+struct span cspmu__trim(struct span span)
+{
+	cspmu__skip_space(&span);
+	while (span.length && !is_graphic(span.text[span.length - 1]))
+		span.length--;
+	return span;
+}
+
+/* Skip white space, and then @c in either case if it is next. */
+bool cspmu__take(struct span *rest, char c)
+{
+	cspmu__skip_space(rest);
+	if (!rest->length || fold(*rest->text) != c)
+		return false;
+	span_advance(rest, 1);
+	return true;
+}
+
+static bool starts_name(char c)
+{
+	return (fold(c) >= 'a' && fold(c) <= 'z') || is_digit(c) || c == '_' || c == '*' ||
+	       c == '?' || c == '[' || c == ']';
+}
+
+/* Take what perf takes as a name, in which @extra may also appear. It may be empty. */
+struct span cspmu__take_name(struct span *rest, const char *extra)
+{
+	struct span name;
+
+	cspmu__skip_space(rest);
+	name = (struct span){ rest->text, 0 };
+	while (name.length < rest->length) {
+		char c = name.text[name.length];
+
+		if (!starts_name(c) &&
+		    !(name.length && (c == '.' || c == '!' || c == '-' || strchr(extra, c))))
+			break;
+		name.length++;
+	}
+	span_advance(rest, name.length);
+	return name;
+}
+
+/* Take digits in @base, which "0x" changes to 16. A leading zero does not mean octal. */
+enum number_fault cspmu__take_number(struct span *rest, unsigned int base, uint64_t *value)
+{
+	enum number_fault fault = NUMBER_NONE;
+
+	cspmu__skip_space(rest);
+	if (rest->length > 2 && cspmu__starts(*rest, "0x") && hex_digit(rest->text[2]) >= 0) {
+		span_advance(rest, 2);
+		base = 16;
+	}
+	for (*value = 0; rest->length; span_advance(rest, 1)) {
+		unsigned int digit = hex_digit(*rest->text);
+
+		if (digit >= base)
+			break;
+		if (__builtin_mul_overflow(*value, base, value) ||
+		    __builtin_add_overflow(*value, digit, value))
+			fault = NUMBER_TOO_BIG;
+		else if (fault == NUMBER_NONE)
+			fault = NUMBER_OK;
+	}
+	return fault;
+}
+
+int cspmu__fail_expected(struct context *context, struct span rest, const char *what)
+{
+	struct span found = cspmu__take_name(&rest, "");
+
+	if (!found.length && !rest.length)
+		return cspmu__fail(context, found, CSPMU_ERROR_SYNTAX, "expected %s here", what);
+	found.length = found.length ?: 1;
+	return cspmu__fail(context, found, CSPMU_ERROR_SYNTAX, "expected %s, not \"%.*s\"", what,
+			   SHOWN(found));
+}
+
+bool cspmu__starts(struct span span, const char *prefix)
+{
+	for (size_t i = 0; prefix[i]; i++)
+		if (i == span.length || fold(span.text[i]) != fold(prefix[i]))
+			return false;
+	return true;
+}
+
+bool cspmu__equal(struct span span, const char *name)
+{
+	for (size_t i = 0; i < span.length; i++)
+		if (span.text[i] != name[i] && fold(span.text[i]) != fold(name[i]))
+			return false;
+	return !name[span.length];
+}
+
+/* The same for either letter case. It spares comparing the long prefix that sibling names share. */
+uint32_t cspmu__hash(struct span span)
+{
+	uint32_t hash = 0;
+
+	for (size_t i = 0; i < span.length; i++)
+		hash = hash * 31 + (span.text[i] | 0x20);
+	return hash;
+}

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Sets of PMUs: from sysfs, from an offline board, or one by one. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "internal.h"
+
+#define DEVICES "bus/event_source/devices"
+
+const char *cspmu_version(void)
+{
+	return CSPMU_VERSION;
+}
+
+struct cspmu_set *cspmu_set_new(void)
+{
+	return calloc(1, sizeof(struct cspmu_set));
+}
+
+void cspmu_set_free(struct cspmu_set *set)
+{
+	if (!set)
+		return;
+	for (size_t i = 0; i < set->count; i++)
+		cspmu__pmu_free(set->pmus[i]);
+	free(set->pmus);
+	free(set);
+}
+
+size_t cspmu_set_count(const struct cspmu_set *set)
+{
+	return set->count;
+}
+
+struct cspmu_pmu *cspmu_set_pmu(const struct cspmu_set *set, size_t index)
+{
+	return index < set->count ? set->pmus[index] : NULL;
+}
+
+/* Put @pmu, which may be NULL, in its place in the order, or release it. */
+static int insert(struct context *context, struct cspmu_set *set, struct cspmu_pmu *pmu)
+{
+	struct cspmu_pmu **pmus = set->pmus;
+	size_t low = 0, high = set->count;
+
+	/* The array doubles whenever its count reaches a power of two. */
+	if (pmu && !(set->count & (set->count - 1)))
+		pmus = reallocarray(pmus, set->count ? 2 * set->count : 1, sizeof(*pmus));
+	if (!pmu || !pmus) {
+		cspmu__pmu_free(pmu);
+		return cspmu__fail_memory(context);
+	}
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (strverscmp(pmus[middle]->name, pmu->name) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	memmove(pmus + low + 1, pmus + low, (set->count++ - low) * sizeof(*pmus));
+	pmus[low] = pmu;
+	set->pmus = pmus;
+	return 0;
+}
+
+struct listing {
+	struct cspmu_set *set;
+	char *folder;
+};
+
+static int add_folder(struct context *context, void *data, const char *name)
+{
+	struct listing *listing = data;
+
+	return insert(context, listing->set, cspmu__pmu_new(name, listing->folder));
+}
+
+struct cspmu_set *cspmu_set_open(const char *sysfs, struct cspmu_error *error)
+{
+	struct context context = { .error = error };
+	struct listing listing = { .set = cspmu_set_new() };
+	const char *root = sysfs ?: "/sys";
+	int status;
+
+	if (!listing.set || asprintf(&listing.folder, "%s/" DEVICES, root) < 0) {
+		cspmu_set_free(listing.set);
+		cspmu__fail_memory(&context);
+		return NULL;
+	}
+	/* A kernel without perf has no such folder, and so no PMUs. */
+	status = cspmu__each_file(&context, root, DEVICES, !sysfs, add_folder, &listing);
+	free(listing.folder);
+	if (!status)
+		return listing.set;
+	if (sysfs && context.code == CSPMU_ERROR_SYSFS)
+		cspmu__append(error, "; a copy of /sys has " DEVICES " in it");
+	cspmu_set_free(listing.set);
+	return NULL;
+}
+
+struct cspmu_pmu *cspmu_set_add(struct cspmu_set *set, const char *name, uint32_t identifier,
+				uint32_t type, int socket, struct cspmu_error *error)
+{
+	struct context context = { .error = error };
+	struct cspmu_pmu *pmu = cspmu__pmu_new(name, NULL);
+
+	if (pmu && !pmu->namesake && !identifier) {
+		cspmu__pmu_free(pmu);
+		cspmu__fail(&context, NOWHERE, CSPMU_ERROR_NO_PMU, "%s is not a CoreSight PMU",
+			    name);
+		return NULL;
+	}
+	if (pmu && cspmu__pmu_make_offline(pmu, identifier)) {
+		cspmu__pmu_free(pmu);
+		pmu = NULL;
+	}
+	if (insert(&context, set, pmu) || !pmu)
+		return NULL;
+	pmu->type = type;
+	if (socket >= 0)
+		pmu->socket = socket;
+	return pmu;
+}
+
+static int add_model(struct cspmu_set *set, const struct cspmu_chip *chip,
+		     const struct cspmu_model *model, struct cspmu_error *error)
+{
+	bool by_index = model->naming == CSPMU_NAMING_INDEX;
+	unsigned int count = model->board_count * (by_index ? 1 : chip->sockets);
+	char name[128];
+
+	for (unsigned int i = 0; i < count; i++) {
+		unsigned int socket = i * chip->sockets / count;
+
+		if (model->naming == CSPMU_NAMING_ROOT_COMPLEX)
+			snprintf(name, sizeof(name), "%s_%u_rc_%u", model->name, socket,
+				 i % model->board_count);
+		else
+			snprintf(name, sizeof(name), "%s_%u", model->name, by_index ? i : socket);
+		if (!cspmu_set_add(set, name, model->pmiidr, CSPMU_NO_TYPE, socket, error))
+			return -1;
+	}
+	return 0;
+}
+
+const char *cspmu_board_name(size_t index)
+{
+	for (const struct cspmu_chip *const *chip = cspmu_chips; *chip; chip++)
+		if ((*chip)->board && !index--)
+			return (*chip)->board;
+	return NULL;
+}
+
+static const struct cspmu_chip *find_board(struct context *context, const char *board)
+{
+	struct span name = cspmu__trim(span_of(board));
+
+	for (const struct cspmu_chip *const *chip = cspmu_chips; *chip; chip++)
+		if ((*chip)->board && cspmu__equal(name, (*chip)->board))
+			return *chip;
+	cspmu__fail(context, NOWHERE, CSPMU_ERROR_NO_PMU, "there is no board \"%.*s\"; there are",
+		    SHOWN(name));
+	for (size_t i = 0; cspmu_board_name(i); i++)
+		cspmu__append(context->error, "%s %s", i ? "," : "", cspmu_board_name(i));
+	return NULL;
+}
+
+struct cspmu_set *cspmu_set_open_board(const char *board, struct cspmu_error *error)
+{
+	struct context context = { .error = error };
+	const struct cspmu_chip *chip = find_board(&context, board);
+	struct cspmu_set *set;
+
+	if (!chip)
+		return NULL;
+	set = cspmu_set_new();
+	if (!set) {
+		cspmu__fail_memory(&context);
+		return NULL;
+	}
+	for (const struct cspmu_model *model = chip->models; model->name; model++) {
+		if (add_model(set, chip, model, error)) {
+			cspmu_set_free(set);
+			return NULL;
+		}
+	}
+	return set;
+}

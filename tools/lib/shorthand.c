@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The values of bdf=, ports= and range=: what lspci and /proc/iomem show, in place of bit fields. */
+#include <inttypes.h>
+
+#include "internal.h"
+
+static const char units[] = "kmgtpe";
+
+static bool take_hex(struct span *rest, uint64_t *value)
+{
+	return !cspmu__take_number(rest, 16, value);
+}
+
+static bool scan_bdf(struct span rest, int64_t *segment, uint64_t part[3])
+{
+	uint64_t third;
+
+	*segment = -1;
+	if (!take_hex(&rest, &part[0]) || !cspmu__take(&rest, ':') || !take_hex(&rest, &part[1]))
+		return false;
+	if (cspmu__take(&rest, ':')) {
+		if (!take_hex(&rest, &third) || part[0] > UINT32_MAX)
+			return false;
+		*segment = part[0];
+		part[0] = part[1];
+		part[1] = third;
+	}
+	return cspmu__take(&rest, '.') && take_hex(&rest, &part[2]) && !rest.length;
+}
+
+int cspmu__parse_bdf(struct context *context, struct span text, int64_t *segment, uint16_t *bdf)
+{
+	static const char *const names[] = { "bus", "device", "function" };
+	static const unsigned int max[] = { 0xff, 0x1f, 7 };
+	uint64_t part[3];
+
+	if (!scan_bdf(text, segment, part))
+		return cspmu__fail(
+			context, text, CSPMU_ERROR_VALUE,
+			"\"%.*s\" is not a PCI address; write bus:device.function in hexadecimal, as lspci does: 81:00.0",
+			SHOWN(text));
+	for (size_t i = 0; i < COUNT_OF(part); i++)
+		if (part[i] > max[i])
+			return cspmu__fail(context, text, CSPMU_ERROR_VALUE,
+					   "%.*s is not a PCI address: the largest %s is %x",
+					   SHOWN(text), names[i], max[i]);
+	*bdf = part[0] << 8 | part[1] << 3 | part[2];
+	return 0;
+}
+
+static bool take_port(struct span *rest, uint64_t *port)
+{
+	cspmu__skip_space(rest);
+	/* "0x3" is surely meant as a mask. */
+	return !cspmu__starts(*rest, "0x") && !cspmu__take_number(rest, 10, port);
+}
+
+static int fail_ports(struct context *context, struct span text)
+{
+	return cspmu__fail(
+		context, text, CSPMU_ERROR_VALUE,
+		"\"%.*s\" is not a list of ports; join decimal numbers and ranges with +, as in 0-2+5",
+		SHOWN(text));
+}
+
+int cspmu__parse_ports(struct context *context, struct span text, uint64_t *mask)
+{
+	struct span rest = text;
+	uint64_t first, last;
+
+	*mask = 0;
+	do {
+		if (!take_port(&rest, &first))
+			return fail_ports(context, text);
+		last = first;
+		if (cspmu__take(&rest, '-') && !take_port(&rest, &last))
+			return fail_ports(context, text);
+		if (first > last)
+			return cspmu__fail(context, text, CSPMU_ERROR_VALUE,
+					   "this range of ports runs backwards; write %" PRIu64
+					   "-%" PRIu64,
+					   last, first);
+		if (last > 63)
+			return cspmu__fail(context, text, CSPMU_ERROR_NO_NAME,
+					   "there is no port %" PRIu64, last);
+		*mask |= (UINT64_MAX >> (63 - last)) & (UINT64_MAX << first);
+	} while (cspmu__take(&rest, '+'));
+	return rest.length ? fail_ports(context, text) : 0;
+}
+
+/* A number, then perhaps K, M and so on, which are powers of 1024 with or without "B" or "iB". */
+static bool take_size(struct span *rest, uint64_t *size)
+{
+	if (cspmu__take_number(rest, 10, size))
+		return false;
+	for (size_t i = 0; units[i]; i++) {
+		if (cspmu__take(rest, units[i])) {
+			if (__builtin_mul_overflow(*size, UINT64_C(1) << 10 * (i + 1), size))
+				return false;
+			cspmu__take(rest, 'i');
+			break;
+		}
+	}
+	cspmu__take(rest, 'b');
+	return true;
+}
+
+static int scan_range(struct context *context, struct span text, uint64_t *first, uint64_t *last)
+{
+	struct span rest = text;
+	uint64_t size;
+
+	if (take_hex(&rest, first) && cspmu__take(&rest, '-') && take_hex(&rest, last) &&
+	    !rest.length) {
+		if (*first <= *last)
+			return 0;
+		return cspmu__fail(context, text, CSPMU_ERROR_VALUE,
+				   "the range %.*s ends before it starts", SHOWN(text));
+	}
+	rest = text;
+	if (!take_size(&rest, first) || !cspmu__take(&rest, '+') || !take_size(&rest, &size) ||
+	    rest.length)
+		return cspmu__fail(
+			context, text, CSPMU_ERROR_VALUE,
+			"\"%.*s\" is not a range of 64-bit addresses; write START+SIZE, as in 0x4000000000+16M, or FIRST-LAST in hexadecimal",
+			SHOWN(text));
+	if (!size)
+		return cspmu__fail(context, text, CSPMU_ERROR_VALUE,
+				   "the range %.*s is empty; give it a size", SHOWN(text));
+	if (__builtin_add_overflow(*first, size - 1, last))
+		return cspmu__fail(context, text, CSPMU_ERROR_VALUE,
+				   "the range %.*s runs past the last 64-bit address", SHOWN(text));
+	return 0;
+}
+
+static void append_window(struct cspmu_error *error, uint64_t base, unsigned int order)
+{
+	cspmu__append(error, "range=0x%" PRIx64 "+%u", base, 1U << order % 10);
+	if (order >= 10)
+		cspmu__append(error, "%c", units[order / 10 - 1] - ('a' - 'A'));
+}
+
+/* Name the smallest window around the range, and the largest inside it. */
+static int fail_inexact(struct context *context, struct span text, uint64_t first, uint64_t last)
+{
+	unsigned int order = 64 - __builtin_clzll(first ^ last);
+	struct cspmu_error *error = context->error;
+
+	cspmu__fail(
+		context, text, CSPMU_ERROR_VALUE,
+		"one window cannot express %.*s exactly: its size must be a power of two, and its start a multiple of that; the nearest ",
+		SHOWN(text));
+	if (order < 64) {
+		cspmu__append(error, "are ");
+		append_window(error, first >> order << order, order);
+		cspmu__append(error, ", which covers it, and ");
+	} else {
+		cspmu__append(error, "is ");
+	}
+	while (order--) {
+		uint64_t low = (UINT64_C(1) << order) - 1, base = (first + low) & ~low;
+
+		if (base >= first && base + low <= last) {
+			append_window(error, base, order);
+			break;
+		}
+	}
+	cspmu__append(error, ", which lies inside it");
+	return -1;
+}
+
+int cspmu__parse_range(struct context *context, struct span text, uint64_t *base, uint64_t *mask)
+{
+	uint64_t first = 0, last = 0, low;
+
+	if (scan_range(context, text, &first, &last))
+		return -1;
+	low = last - first;
+	if (low == UINT64_MAX)
+		return cspmu__fail(context, text, CSPMU_ERROR_VALUE,
+				   "the range %.*s is every address; leave it out", SHOWN(text));
+	if ((low & (low + 1)) || (first & low))
+		return fail_inexact(context, text, first, last);
+	*base = first;
+	*mask = ~low;
+	return 0;
+}
+
+int cspmu_parse_bdf(const char *text, int64_t *segment, uint16_t *bdf, struct cspmu_error *error)
+{
+	struct context context = { .text = text, .error = error };
+	struct span input;
+
+	return cspmu__scan_input(&context, &input) ?:
+						     cspmu__parse_bdf(&context, input, segment, bdf);
+}
+
+int cspmu_parse_ports(const char *text, uint64_t *mask, struct cspmu_error *error)
+{
+	struct context context = { .text = text, .error = error };
+	struct span input;
+
+	return cspmu__scan_input(&context, &input) ?: cspmu__parse_ports(&context, input, mask);
+}
+
+int cspmu_parse_range(const char *text, uint64_t *base, uint64_t *mask, struct cspmu_error *error)
+{
+	struct context context = { .text = text, .error = error };
+	struct span input;
+
+	return cspmu__scan_input(&context, &input) ?:
+						     cspmu__parse_range(&context, input, base, mask);
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Reading sysfs, or a copy of it that may be damaged in any way. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+static int fail_read(struct context *context, const char *path)
+{
+	return cspmu__fail(context, NOWHERE,
+			   errno == ENOENT ? CSPMU_ERROR_NO_NAME : CSPMU_ERROR_SYSFS,
+			   "cannot read %s: %m", path);
+}
+
+static int join(char *path, const char *top, const char *folder, const char *file)
+{
+	if (snprintf(path, PATH_MAX, "%s/%s%s", top, folder, file) < PATH_MAX)
+		return 0;
+	errno = ENAMETOOLONG;
+	return -1;
+}
+
+static ssize_t read_all(const char *path, char *text)
+{
+	/* A copy can hold a FIFO, which must not block us. */
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	ssize_t length;
+	int saved;
+
+	if (fd < 0)
+		return -1;
+	length = read(fd, text, FILE_SIZE);
+	saved = errno;
+	close(fd);
+	errno = saved;
+	return length;
+}
+
+/**
+ * cspmu__read() - read a PMU's file as one line
+ * @context: fails with CSPMU_ERROR_NO_NAME if the file is absent
+ * @pmu: the PMU
+ * @folder: "" or a folder with its slash
+ * @file: the file
+ * @text: FILE_SIZE bytes
+ *
+ * Return: its length, less any byte-order mark and closing white space.
+ */
+int cspmu__read(struct context *context, const struct cspmu_pmu *pmu, const char *folder,
+		const char *file, char *text)
+{
+	char path[PATH_MAX];
+	ssize_t length;
+
+	if (!pmu->path)
+		return cspmu__fail(context, NOWHERE, CSPMU_ERROR_NO_NAME,
+				   "%s is offline, so it has no file %s%s", pmu->name, folder,
+				   file);
+	length = join(path, pmu->path, folder, file) ?: read_all(path, text);
+	if (length < 0)
+		return fail_read(context, path);
+	if (length == FILE_SIZE || memchr(text, '\0', length))
+		return cspmu__fail(context, NOWHERE, CSPMU_ERROR_SYSFS,
+				   "%s is damaged: it is not text of at most %d bytes", path,
+				   FILE_SIZE - 1);
+	while (length && strchr(" \t\r\n", text[length - 1]))
+		length--;
+	if (length >= 3 && !memcmp(text, "\xef\xbb\xbf", 3)) {
+		length -= 3;
+		memmove(text, text + 3, length);
+	}
+	text[length] = '\0';
+	return length;
+}
+
+/* As cspmu__read(), for a file that its folder lists: its absence is damage too. Gives 0 or -1. */
+int cspmu__read_listed(struct context *context, const struct cspmu_pmu *pmu, const char *folder,
+		       const char *file, char *text)
+{
+	if (cspmu__read(context, pmu, folder, file, text) >= 0)
+		return 0;
+	context->code = CSPMU_ERROR_SYSFS;
+	if (context->error)
+		context->error->code = CSPMU_ERROR_SYSFS;
+	return -1;
+}
+
+int cspmu__fail_damaged(struct context *context, const struct cspmu_pmu *pmu, const char *folder,
+			const char *file, const char *text, const char *expected)
+{
+	struct span shown = { text, strcspn(text, "\r\n") };
+
+	return cspmu__fail(context, NOWHERE, CSPMU_ERROR_SYSFS,
+			   "%s/%s%s is damaged: it holds \"%.*s%s\"; %s", pmu->path, folder, file,
+			   SHOWN(shown), text[shown.length] ? "..." : "", expected);
+}
+
+/* Read a file that holds a number. @value stays as it is if the file is absent. */
+int cspmu__read_number(struct context *context, const struct cspmu_pmu *pmu, const char *file,
+		       unsigned int base, uint64_t max, int64_t *value)
+{
+	char text[FILE_SIZE];
+	int length = cspmu__read(context, pmu, "", file, text);
+	struct span rest = { text, length };
+	uint64_t number;
+
+	if (length < 0)
+		return context->code == CSPMU_ERROR_NO_NAME ? 0 : -1;
+	if (cspmu__take_number(&rest, base, &number) || rest.length || number > max ||
+	    hex_digit(text[0]) < 0)
+		return cspmu__fail_damaged(context, pmu, "", file, text,
+					   base == 16 ? "expected a hexadecimal number" :
+							"expected a number");
+	*value = number;
+	return 0;
+}
+
+/* Call @visit for each entry of @path/@folder that is not hidden, until one fails. */
+int cspmu__each_file(struct context *context, const char *path, const char *folder, bool optional,
+		     int (*visit)(struct context *context, void *data, const char *name),
+		     void *data)
+{
+	char full[PATH_MAX];
+	DIR *dir = join(full, path, folder, "") ? NULL : opendir(full);
+	struct dirent *entry;
+	int status = 0;
+
+	if (!dir && optional && errno == ENOENT)
+		return 0;
+	if (!dir)
+		return cspmu__fail(context, NOWHERE, CSPMU_ERROR_SYSFS, "cannot read %s: %m", full);
+	while (!status) {
+		errno = 0;
+		entry = readdir(dir);
+		if (!entry) {
+			status = errno ? fail_read(context, full) : 0;
+			break;
+		}
+		if (entry->d_name[0] != '.')
+			status = visit(context, data, entry->d_name);
+	}
+	closedir(dir);
+	return status;
+}
+
+int cspmu_pmu_read(const struct cspmu_pmu *pmu, const char *file, char *text, size_t size,
+		   struct cspmu_error *error)
+{
+	struct context context = { .error = error };
+	char content[FILE_SIZE];
+	int length = cspmu__read(&context, pmu, "", file, content);
+
+	if (length < 0)
+		return -1;
+	if ((size_t)length >= size)
+		return cspmu__fail(&context, NOWHERE, CSPMU_ERROR_LIMIT,
+				   "%s/%s holds %d bytes, which do not fit in %zu", pmu->path, file,
+				   length, size);
+	memcpy(text, content, length + 1);
+	return length;
+}
