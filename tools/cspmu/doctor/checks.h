@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The questions that doctor asks of a machine, and their answers. */
+#ifndef CSPMU_DOCTOR_CHECKS_H
+#define CSPMU_DOCTOR_CHECKS_H
+
+#include <stdio.h>
+
+#include "host.h"
+
+#define SEND_REPORT "sudo cspmu doctor --report, and attach that file to a bug report"
+
+/**
+ * enum severity - how bad a finding is
+ * @FINDING_OK: nothing is wrong
+ * @FINDING_WARNING: counting works, but not all of it
+ * @FINDING_PROBLEM: cspmu cannot count
+ */
+enum severity {
+	FINDING_OK,
+	FINDING_WARNING,
+	FINDING_PROBLEM,
+};
+
+/**
+ * struct finding - the answer of one check
+ * @check: what was asked, such as "firmware"
+ * @severity: how bad it is
+ * @code: the case, for scripts; "ok" if nothing is wrong
+ * @message: one line
+ * @fix: what to do, or NULL
+ */
+struct finding {
+	const char *check;
+	enum severity severity;
+	const char *code;
+	char *message;
+	char *fix;
+};
+
+struct findings {
+	struct finding *items;
+	size_t count;
+};
+
+void found_ok(struct findings *findings, const char *check, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+void found_fault(struct findings *findings, const char *check, enum severity severity,
+		 const char *code, const char *fix, const char *format, ...) PRINTF_LIKE(6, 7);
+/* The first of the worst findings, or NULL if nothing is wrong. */
+const struct finding *findings_worst(const struct findings *findings);
+void findings_print(FILE *out, const struct findings *findings);
+void findings_print_json(FILE *out, const struct findings *findings);
+void findings_free(struct findings *findings);
+
+/* The machine, its firmware, the driver and the PMUs, as far as the first problem. */
+void check_pmus(const struct host *host, struct findings *findings);
+/* Each of these gives false if it makes the later ones pointless. */
+bool check_hardware(const struct host *host, struct findings *findings);
+bool check_driver(const struct host *host, struct findings *findings);
+
+/* The command that takes the devices from the kernel's driver and gives them to ours; free it. */
+char *driver_switch_command(const struct host *host);
+
+/* @error is what perf_event_open() said, 0 if it worked, or -1 if it was not tried. */
+void check_permission(const struct host *host, int error, struct findings *findings);
+/* @perf is a program to run, looked for in PATH. */
+void check_perf(const struct host *host, const char *perf, struct findings *findings);
+
+/**
+ * struct trial - a moment of counting on one PMU
+ * @event: the event's name
+ * @error: the errno of the call that failed, or 0
+ * @count: what it counted
+ * @running_ns: in this time
+ */
+struct trial {
+	const char *event;
+	int error;
+	uint64_t count;
+	uint64_t running_ns;
+};
+
+/* Count on every PMU of this machine. The array follows host.pmus; free it. */
+struct trial *trials_run(const struct host *host);
+/* The permission, and then whether the counters work. */
+void check_trials(const struct host *host, const struct trial *trials, struct findings *findings);
+
+/* @trials may be NULL. */
+void bug_report_write(FILE *out, const struct host *host, const struct findings *findings,
+		      const struct trial *trials);
+
+#endif
