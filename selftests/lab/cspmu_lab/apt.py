@@ -112,8 +112,8 @@ class Archive:
         """Fetch packages and extract their files, running none of their scripts."""
         need(xz="xz-utils")
         debs = self.download(packages, closure)
-        script = 'set -e; to=$1; shift; for deb; do echo "${deb##*/}"; dpkg-deb -x "$deb" "$to"; done'
-        work(f"unpacking {len(debs)} packages", ["sh", "-c", script, "sh", into, *debs])
+        script = 'to=$1; shift; for deb; do echo "${deb##*/}"; dpkg-deb -x "$deb" "$to"; done'
+        work(f"unpacking {len(debs)} packages", ["sh", "-ec", script, "sh", into, *debs])
         return debs
 
 

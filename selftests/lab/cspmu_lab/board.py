@@ -161,8 +161,8 @@ def _expand(entries: list[dict[str, Any]]) -> list[Pmu]:
         choices = [value if isinstance(value, list) else [value] for value in entry.values()]
         for values in itertools.product(*choices):
             index = len(pmus)
-            pmu = Pmu(**{"primary": index, "secondary": index, **dict(zip(entry, values))},
-                      index=index)
+            fields: dict[str, Any] = {"primary": index, "secondary": index}
+            pmu = Pmu(**fields | dict(zip(entry, values)), index=index)
             spi = lines.setdefault(pmu.line or str(index), FIRST_SPI + index)
             pmus.append(replace(pmu, name=pmu.name.format(**vars(pmu)),
                                 spi=0 if pmu.interrupt == "none" else spi))

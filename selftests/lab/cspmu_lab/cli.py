@@ -2,12 +2,18 @@
 """The lab command."""
 
 import argparse
+import contextlib
+import dataclasses
 import os
+import signal
 import sys
+import threading
 from pathlib import Path
 
-from . import kernels, modules, perf, root, sources
-from .cache import LabError, say
+from . import board, kernels, machine, modules, perf, qemu, root, sources, terminal, userland
+from .cache import CACHE, LabError, say
+from .channel import Frame
+from .guest import Guest
 
 PATHS = ["linux-source", *(f"headers-{name}" for name in kernels.NAMES),
          *(f"perf-{name}" for name in kernels.SUITES), "source:PACKAGE"]
@@ -40,10 +46,80 @@ def _module(args: argparse.Namespace) -> int:
     return 0
 
 
+def _setup(args: argparse.Namespace) -> int:
+    qemu.program()
+    userland.debian()
+    userland.programs()
+    for kernel in [args.what] if args.what else kernels.SUITES:
+        kernels.boot_files(kernel)
+        modules.peer(kernel)
+    say(f"ready in {CACHE}")
+    return 0
+
+
+def _boot(args: argparse.Namespace) -> Guest:
+    names = [field.name for field in dataclasses.fields(machine.Options)]
+    return Guest(**{name: getattr(args, name) for name in names if getattr(args, name)})
+
+
+def _shell(args: argparse.Namespace) -> int:
+    if not sys.stdin.isatty():
+        raise LabError("a shell needs a terminal; use 'lab run -- COMMAND'")
+    with _boot(args) as guest:
+        say(f"an emulated {guest.board.name}; try 'lab-traffic list'. Ctrl-D ends it.")
+        return guest.attach(["env", f"PS1={guest.board.name}:\\W\\$ ", "bash", "--norc"])
+
+
+def _echo(kind: Frame, data: bytes) -> None:
+    stream = sys.stdout if kind == Frame.STDOUT else sys.stderr
+    with contextlib.suppress(BrokenPipeError):
+        while data:
+            data = data[os.write(stream.fileno(), data):]
+
+
+def _run(args: argparse.Namespace) -> int:
+    with _boot(args) as guest:
+        job = guest.start(args.command if args.command[1:] else args.command[0], echo=_echo)
+        try:
+            return job.wait(threading.TIMEOUT_MAX).status
+        except KeyboardInterrupt:
+            job.signal(signal.SIGINT)
+            return job.wait().status
+
+
+def _guest_options() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(add_help=False)
+    parser.add_argument("--board", help=f"{', '.join(board.names())}, or a .toml file")
+    parser.add_argument("--kernel", choices=kernels.NAMES)
+    parser.add_argument("--driver", choices=machine.DRIVERS)
+    parser.add_argument("--module", type=Path, metavar="FILE", help="a ready-made cspmu.ko")
+    parser.add_argument("--dt", action="store_true", help="boot from a device tree")
+    parser.add_argument("--append", metavar="ARGS", help="more kernel arguments")
+    parser.add_argument("--clock", choices=machine.CLOCKS)
+    return parser
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="lab", description="Emulated Arm servers with "
                                      "CoreSight PMUs; see Documentation/lab.rst.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    sub = commands.add_parser("setup", help="fetch and build what guests need")
+    sub.add_argument("what", nargs="?", choices=["sanitizer"])
+    sub.set_defaults(action=_setup)
+
+    sub = commands.add_parser("shell", parents=[_guest_options()], help="open a shell in a guest")
+    sub.set_defaults(action=_shell)
+
+    sub = commands.add_parser("run", parents=[_guest_options()], help="run a command in a guest")
+    sub.add_argument("command", nargs="+")
+    sub.set_defaults(action=_run)
+
+    # What a test's tmux runs.
+    sub = commands.add_parser("attach")
+    sub.add_argument("relay", type=Path)
+    sub.add_argument("command", nargs="+")
+    sub.set_defaults(action=lambda args: terminal.attach(args.relay, args.command))
 
     sub = commands.add_parser("exec", help="run a command in the build root")
     sub.add_argument("command", nargs="+")
@@ -62,6 +138,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def main() -> None:
     args = _parser().parse_args()
+    # Unwind, so that a guest's directory is removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         sys.exit(args.action(args))
     except (LabError, OSError) as error:

@@ -3,7 +3,6 @@
 
 import gzip
 import lzma
-import shutil
 import struct
 import subprocess
 from pathlib import Path
@@ -102,16 +101,13 @@ def boot_files(kernel: str) -> Path:
     def extract(into: Path) -> None:
         (into / "modules").mkdir()
         if kernel == "sanitizer":
-            source = sanitizer.tree()
-            image = source / "arch/arm64/boot/Image"
+            image = sanitizer.tree() / "arch/arm64/boot/Image"
         else:
             top = _packages(kernel)
-            source = next(top.glob("**/modules/*/modules.builtin")).parent
             image = next(path for path in top.rglob("vmlinuz*") if path.is_file())
-            _copy_modules(source, into / "modules")
+            _copy_modules(top, into / "modules")
         (into / "Image").write_bytes(_plain_image(image.read_bytes()))
-        for name in ("modules.builtin", "modules.builtin.modinfo"):
-            shutil.copy(source / name, into / "modules")
-        (into / "modules/modules.order").touch()
+        for name in ("modules.builtin", "modules.builtin.modinfo", "modules.order"):
+            (into / "modules" / name).touch()
 
     return step(f"boot-{kernel}-{key(str(headers(kernel)), *MODULES)}", extract)
