@@ -57,6 +57,8 @@ struct report {
 	const struct options *options;
 	struct perfdata *data;
 	struct machine *machine;
+	/* A failure was the command line's fault, which only the recording could show. */
+	bool misused;
 };
 
 /* Return: -1 to go on, or else the exit status. */
@@ -66,5 +68,9 @@ int options_parse(struct options *options, int argc, char **argv);
 int stats_report(struct report *report);
 int header_report(struct report *report);
 int cap_report(struct report *report);
+
+/* Adds one fact to --header, unless @value is NULL. @pmu may be NULL. */
+void header_row(struct rows *rows, const char *section, const char *pmu, const char *name,
+		const char *value);
 
 #endif

@@ -3,6 +3,8 @@
 #ifndef REPORT_BASE_H
 #define REPORT_BASE_H
 
+#include <stdlib.h>
+
 #include "common/util.h"
 
 typedef uint8_t u8;
@@ -11,6 +13,27 @@ typedef uint32_t u32;
 typedef uint64_t u64;
 typedef int32_t s32;
 typedef int64_t s64;
+
+/* -1, 0 or 1, for qsort(). */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* qsort() for an array that is NULL while it is empty. */
+#define SORT(array, count, compare)                                     \
+	do {                                                            \
+		if (count)                                              \
+			qsort(array, count, sizeof(*(array)), compare); \
+	} while (0)
+
+/* Return: the index of the last of @count sorted @values that is at most @key, or else 0. */
+static inline size_t last_not_above(const u64 *values, size_t count, u64 key)
+{
+	size_t low = 0;
+
+	/* This form needs no branch that depends on the data. */
+	for (; count > 1; count -= count / 2)
+		low = values[low + count / 2] <= key ? low + count / 2 : low;
+	return low;
+}
 
 /* Scrambles one more word into a hash. */
 static inline u64 hash_mix(u64 hash, u64 word)

@@ -19,8 +19,7 @@ struct map {
 	u64 start, end, pgoff;
 	u64 born;
 	struct dso *dso;
-	/* MAP_SHARED was set. */
-	bool shared;
+	bool executable, shared;
 };
 
 static inline u64 map_offset(const struct map *map, u64 address)
@@ -91,6 +90,13 @@ void machine_locate(struct machine *machine, const struct thread *thread, u8 cpu
 /* The same without the symbol, so that no binary is read. */
 void machine_locate_map(const struct machine *machine, const struct thread *thread, u8 cpumode,
 			u64 address, u64 when, struct location *location);
+
+/*
+ * Finds the binary whose static data holds @address, even where no file is mapped, as in most of
+ * .bss or in a recording without data maps. Return: the binary, with its @offset, or NULL.
+ */
+struct dso *machine_static_data(struct machine *machine, const struct thread *thread, u64 address,
+				u64 when, u64 *offset);
 
 /* Return: every binary that was mapped. Those with a &struct dso.problem are the missing ones. */
 struct dso *const *machine_dsos(const struct machine *machine, size_t *count);

@@ -36,15 +36,15 @@ static inline const u8 *cursor_bytes(struct cursor *c, u64 size)
 	return bytes;
 }
 
-#define DEFINE_CURSOR_READ(bits)                                           \
-	static inline u##bits cursor_u##bits(struct cursor *c)             \
-	{                                                                  \
-		const u8 *bytes = cursor_bytes(c, (bits) / 8);             \
-		u##bits value = 0;                                         \
-                                                                           \
-		if (bytes)                                                 \
-			memcpy(&value, bytes, sizeof(value));              \
-		return c->swap ? __builtin_bswap##bits(value) : value;     \
+#define DEFINE_CURSOR_READ(bits)                                       \
+	static inline u##bits cursor_u##bits(struct cursor *c)         \
+	{                                                              \
+		const u8 *bytes = cursor_bytes(c, (bits) / 8);         \
+		u##bits value = 0;                                     \
+                                                                       \
+		if (bytes)                                             \
+			memcpy(&value, bytes, sizeof(value));          \
+		return c->swap ? __builtin_bswap##bits(value) : value; \
 	}
 
 DEFINE_CURSOR_READ(16)

@@ -235,8 +235,14 @@ int perfdata_read(const struct perfdata *data, u64 offset, void *buffer, size_t 
 int perfdata_damaged(const struct perfdata *data, u64 offset, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
-/* Points @bytes at a feature, known or not, from the header or a record. Return: whether present. */
+/*
+ * Points @bytes, unless it is NULL, at a feature, known or not, from the header or from a record.
+ * Return: whether the feature is present.
+ */
 bool perfdata_feature(const struct perfdata *data, unsigned int feature, struct cursor *bytes);
+
+/* Return: where a feature that is present lies in the file, for messages. */
+u64 perfdata_feature_offset(const struct perfdata *data, unsigned int feature);
 
 /* Return: the event that owns the counter @id, or NULL. */
 struct event *perfdata_event_by_id(const struct perfdata *data, u64 id);

@@ -30,8 +30,19 @@ struct branch {
 	bool mispredicted, predicted, in_tx, abort;
 };
 
-enum simd_arch { SIMD_NONE, SIMD_SVE, SIMD_SME, SIMD_ASE };
-enum simd_predicate { PRED_NONE, PRED_PARTIAL, PRED_EMPTY, PRED_FULL, PRED_DISABLED };
+enum simd_arch {
+	SIMD_NONE,
+	SIMD_SVE,
+	SIMD_SME,
+	SIMD_ASE
+};
+enum simd_predicate {
+	PRED_NONE,
+	PRED_PARTIAL,
+	PRED_EMPTY,
+	PRED_FULL,
+	PRED_DISABLED
+};
 
 /**
  * struct sample - what is known about one sample
@@ -93,8 +104,14 @@ struct sample {
 };
 
 /* A sample of @event about which nothing is known yet. */
-#define SAMPLE_INIT(e)                                                                     \
-	((struct sample){ .event = (e), .count = 1, .period = 1, .time = TIME_NONE,        \
-			  .when = TIME_NONE, .pid = -1, .tid = -1, .cpu = -1 })
+#define SAMPLE_INIT(e)                       \
+	((struct sample){ .event = (e),      \
+			  .count = 1,        \
+			  .period = 1,       \
+			  .time = TIME_NONE, \
+			  .when = TIME_NONE, \
+			  .pid = -1,         \
+			  .tid = -1,         \
+			  .cpu = -1 })
 
 #endif

@@ -57,6 +57,16 @@ struct dso {
 	struct dso_state *state;
 };
 
+/* The binaries of one recording. */
+struct dsos;
+
+struct dsos *dsos_new(const struct perfdata *data, const struct search_paths *paths);
+void dsos_free(struct dsos *dsos);
+
+/* Return: the binary that an MMAP, MMAP2 or KSYMBOL record maps, and in @pgoff from which offset. */
+struct dso *dsos_add(struct dsos *dsos, const struct change *change, u64 *pgoff);
+struct dso *const *dsos_list(const struct dsos *dsos, size_t *count);
+
 /* Return: the symbol that covers @offset, or NULL. It lasts as long as the machine. */
 struct symbol *dso_symbol(struct dso *dso, u64 offset);
 
@@ -82,8 +92,20 @@ unsigned int dso_machine(struct dso *dso);
 /* Return: the address that objdump shows for @offset, or @offset if the binary is missing. */
 u64 dso_address(struct dso *dso, u64 offset);
 
+/*
+ * Return: how many instructions start at the offsets from @first, where one starts, to @last; 0 if
+ * that is unknown. It is known for A64 and x86-64.
+ */
+u64 dso_instructions(struct dso *dso, u64 first, u64 last);
+
 /* Return: the base name of the source file of @offset, with its @line; NULL if unknown. */
 const char *dso_source(struct dso *dso, u64 offset, unsigned int *line);
+
+/*
+ * Finds what the loader puts @distance bytes after the code at the offsets from @start up to @end.
+ * Return: whether that belongs to the binary, at the offset @offset.
+ */
+bool dso_offset_after(struct dso *dso, u64 start, u64 end, u64 distance, u64 *offset);
 
 /* The static variable at some place: its type, the offset in that type, and the member there. */
 struct data_type {

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The command line. */
+#include <getopt.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/message.h"
+#include "common/units.h"
+#include "hist/key.h"
+
+#define DEFAULT_TIME_QUANTUM (100 * NS_PER_MS)
+#define GO_ON (-1)
+
+enum {
+	OPTION_JSON = 256,
+	OPTION_CSV,
+	OPTION_HIERARCHY,
+	OPTION_MEM_MODE,
+	OPTION_NO_BRANCH_STACK,
+	OPTION_PERCENT_LIMIT,
+	OPTION_TIME_QUANTUM,
+	OPTION_SYMFS,
+	OPTION_BUILDID_DIR,
+	OPTION_KALLSYMS,
+	OPTION_IGNORED,
+	OPTION_VERSION,
+	/* Plus an &enum filter_kind. */
+	OPTION_FILTER = 512,
+	/* Plus an &enum report_mode. */
+	OPTION_MODE = 768,
+};
+
+static const struct option long_options[] = {
+	{ "stats", no_argument, NULL, OPTION_MODE + MODE_STATS },
+	{ "header", no_argument, NULL, OPTION_MODE + MODE_HEADER },
+	{ "header-only", no_argument, NULL, OPTION_MODE + MODE_HEADER },
+	{ "cap", required_argument, NULL, OPTION_MODE + MODE_CAP },
+	{ "input", required_argument, NULL, 'i' },
+	{ "sort", required_argument, NULL, 's' },
+	{ "event", required_argument, NULL, 'e' },
+	{ "parent", required_argument, NULL, 'p' },
+	{ "json", no_argument, NULL, OPTION_JSON },
+	{ "csv", no_argument, NULL, OPTION_CSV },
+	{ "hierarchy", no_argument, NULL, OPTION_HIERARCHY },
+	{ "mem-mode", no_argument, NULL, OPTION_MEM_MODE },
+	{ "no-branch-stack", no_argument, NULL, OPTION_NO_BRANCH_STACK },
+	{ "percent-limit", required_argument, NULL, OPTION_PERCENT_LIMIT },
+	{ "time-quantum", required_argument, NULL, OPTION_TIME_QUANTUM },
+	{ "comms", required_argument, NULL, OPTION_FILTER + FILTER_COMM },
+	{ "dsos", required_argument, NULL, OPTION_FILTER + FILTER_DSO },
+	{ "symbols", required_argument, NULL, OPTION_FILTER + FILTER_SYMBOL },
+	{ "sym", required_argument, NULL, OPTION_FILTER + FILTER_SYMBOL },
+	{ "pid", required_argument, NULL, OPTION_FILTER + FILTER_PID },
+	{ "tid", required_argument, NULL, OPTION_FILTER + FILTER_TID },
+	{ "cpu", required_argument, NULL, OPTION_FILTER + FILTER_CPU },
+	{ "socket-filter", required_argument, NULL, OPTION_FILTER + FILTER_SOCKET },
+	{ "time", required_argument, NULL, OPTION_FILTER + FILTER_TIME },
+	{ "symfs", required_argument, NULL, OPTION_SYMFS },
+	{ "buildid-dir", required_argument, NULL, OPTION_BUILDID_DIR },
+	{ "kallsyms", required_argument, NULL, OPTION_KALLSYMS },
+	{ "vmlinux", required_argument, NULL, 'k' },
+	/* These ask perf for what happens here anyway. */
+	{ "stdio", no_argument, NULL, OPTION_IGNORED },
+	{ "no-children", no_argument, NULL, OPTION_IGNORED },
+	{ "show-nr-samples", no_argument, NULL, OPTION_IGNORED },
+	{ "branch-stack", no_argument, NULL, OPTION_IGNORED },
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, OPTION_VERSION },
+	{ NULL, 0, NULL, 0 },
+};
+
+static const char usage[] =
+	"Usage: cspmu report [-i FILE] [OPTION...]\n"
+	"Report on a perf.data recording: FILE, or - for a pipe (default: perf.data).\n"
+	"\n"
+	"What to show\n"
+	"  -s, --sort KEY,...       a histogram by these keys (default: comm,dso,sym)\n"
+	"      --stats              the number of records of each kind\n"
+	"      --header             the machine, the events and the PMUs' capabilities\n"
+	"      --cap PMU:NAME       one capability\n"
+	"\n"
+	"How\n"
+	"      --json, --csv        one object or line for each row, instead of a table\n"
+	"      --hierarchy          nest the rows, one level for each key\n"
+	"      --percent-limit N    hide rows below N percent\n"
+	"      --time-quantum TIME  the length of a row of the key time (default: 100ms)\n"
+	"  -p, --parent REGEX       the callers that the key parent looks for\n"
+	"      --mem-mode           weigh samples by their cost, as a memory key does\n"
+	"      --no-branch-stack    count samples even if they have branch records\n"
+	"\n"
+	"Which samples\n"
+	"  -e, --event NAME         -c, --comms NAME,...     --pid N,...\n"
+	"  -d, --dsos NAME,...      -S, --symbols NAME,...   --tid N,...\n"
+	"  -C, --cpu N,N-N,...      --socket-filter N,...    --time START,STOP\n"
+	"\n"
+	"Where symbols are\n"
+	"      --symfs DIR          the root of the recorded machine's files\n"
+	"      --buildid-dir DIR    perf's build-id cache (default: ~/.debug)\n"
+	"      --kallsyms FILE      the recorded kernel's /proc/kallsyms\n"
+	"  -k, --vmlinux FILE       the recorded kernel\n"
+	"\n"
+	"Keys, besides any field of a tracepoint\n";
+
+static const char *mode_option(enum report_mode mode)
+{
+	const struct option *option = long_options;
+
+	while (option->val != OPTION_MODE + (int)mode)
+		option++;
+	return option->name;
+}
+
+static int set_mode(struct options *options, enum report_mode mode)
+{
+	if (options->mode != MODE_DEFAULT && options->mode != mode)
+		return fail_usage("--%s and --%s cannot be combined", mode_option(options->mode),
+				  mode_option(mode));
+	if (mode == MODE_CAP && !strchr(optarg, ':'))
+		return fail_usage("--cap takes PMU:NAME, such as cpu:branches, not %s", optarg);
+	options->mode = mode;
+	options->mode_argument = optarg;
+	return GO_ON;
+}
+
+static int set_format(struct options *options, enum rows_format format)
+{
+	if (options->format != ROWS_TABLE && options->format != format)
+		return fail_usage("--json and --csv cannot be combined");
+	options->format = format;
+	return GO_ON;
+}
+
+static int set_percent_limit(struct options *options)
+{
+	char *end;
+
+	options->percent_limit = strtod(optarg, &end);
+	if (end == optarg || end[strspn(end, " %")] ||
+	    !(options->percent_limit >= 0 && options->percent_limit <= 100))
+		return fail_usage("--percent-limit takes a number from 0 to 100, not %s", optarg);
+	return GO_ON;
+}
+
+/* A mistyped path would otherwise only show as missing symbols. */
+static int set_path(const char **path, const char *option)
+{
+	*path = optarg;
+	return access(optarg, R_OK) ? fail("%s %s: %m", option, optarg) : GO_ON;
+}
+
+static int add_filter(struct options *options, enum filter_kind kind)
+{
+	return filter_add(&options->filter, kind, optarg) ? EXIT_USAGE : GO_ON;
+}
+
+static int apply(struct options *options, int option)
+{
+	if (option >= OPTION_MODE)
+		return set_mode(options, option - OPTION_MODE);
+	if (option >= OPTION_FILTER)
+		return add_filter(options, option - OPTION_FILTER);
+
+	switch (option) {
+	case 'i':
+		options->input = optarg;
+		break;
+	case 's':
+		options->sort =
+			options->sort ? intern_printf("%s,%s", options->sort, optarg) : optarg;
+		break;
+	case 'e':
+		options->event = optarg;
+		break;
+	case 'p':
+		options->parent = optarg;
+		break;
+	case 'c':
+		return add_filter(options, FILTER_COMM);
+	case 'd':
+		return add_filter(options, FILTER_DSO);
+	case 'S':
+		return add_filter(options, FILTER_SYMBOL);
+	case 'C':
+		return add_filter(options, FILTER_CPU);
+	case OPTION_JSON:
+		return set_format(options, ROWS_JSON);
+	case OPTION_CSV:
+		return set_format(options, ROWS_CSV);
+	case OPTION_HIERARCHY:
+		options->hierarchy = true;
+		break;
+	case OPTION_MEM_MODE:
+		options->mem_mode = true;
+		break;
+	case OPTION_NO_BRANCH_STACK:
+		options->no_branch_stack = true;
+		break;
+	case OPTION_PERCENT_LIMIT:
+		return set_percent_limit(options);
+	case OPTION_TIME_QUANTUM:
+		if (!parse_duration(optarg, NS_PER_MS, &options->time_quantum) ||
+		    !options->time_quantum)
+			return fail_usage("--time-quantum takes a duration such as 10ms, not %s",
+					  optarg);
+		break;
+	case OPTION_SYMFS:
+		return set_path(&options->paths.symfs, "--symfs");
+	case OPTION_BUILDID_DIR:
+		return set_path(&options->paths.buildid_dir, "--buildid-dir");
+	case OPTION_KALLSYMS:
+		return set_path(&options->paths.kallsyms, "--kallsyms");
+	case 'k':
+		return set_path(&options->paths.vmlinux, "--vmlinux");
+	case 'h':
+		fputs(usage, stdout);
+		keys_list(stdout);
+		return EXIT_DONE;
+	case OPTION_VERSION:
+		puts("cspmu-report " CSPMU_VERSION);
+		return EXIT_DONE;
+	}
+	return GO_ON;
+}
+
+/* The recording may also be named without -i, or be piped in. */
+static int choose_input(struct options *options)
+{
+	struct stat status;
+
+	if (!options->input && options->nr_operands) {
+		options->input = *options->operands++;
+		options->nr_operands--;
+	}
+	if (options->nr_operands && options->mode != MODE_DIFF)
+		return fail_usage("unexpected argument %s; try cspmu report --help",
+				  options->operands[0]);
+	if (!options->input)
+		options->input = !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode) ?
+					 "-" :
+					 "perf.data";
+	return GO_ON;
+}
+
+int options_parse(struct options *options, int argc, char **argv)
+{
+	int option, status = GO_ON;
+
+	*options = (struct options){ .time_quantum = DEFAULT_TIME_QUANTUM };
+	while (status == GO_ON && (option = getopt_long(argc, argv, ":i:s:e:p:c:d:S:C:k:bnh",
+							long_options, NULL)) != -1) {
+		if (option == ':')
+			return fail_usage("%s needs an argument", argv[optind - 1]);
+		if (option == '?')
+			return fail_usage("unknown or ambiguous option %s; try cspmu report --help",
+					  argv[optind - 1]);
+		status = apply(options, option);
+	}
+	options->operands = argv + optind;
+	options->nr_operands = argc - optind;
+	return status == GO_ON ? choose_input(options) : status;
+}

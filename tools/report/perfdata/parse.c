@@ -1,0 +1,370 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The fields of sample records, and the identifying ones at the end of other records. */
+#include <stdlib.h>
+
+#include "perfdata/reader.h"
+
+#define BRANCH_ENTRY_SIZE 24
+
+/* The one-word fields that come before the time, and before the id. */
+#define BEFORE_TIME (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)
+#define BEFORE_ID (BEFORE_TIME | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
+/* Those that every sample starts with. */
+#define HEAD_FIELDS \
+	(BEFORE_ID | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+/* Those that other records end with. */
+#define ID_FIELDS (HEAD_FIELDS & ~(PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD))
+
+/* Return: the bytes that one word for each bit of @fields takes. */
+static inline size_t words(u64 fields)
+{
+	size_t size = 0;
+
+	/* Baseline x86-64 has no instruction for this, and there are only a few bits. */
+	for (; fields; fields &= fields - 1)
+		size += 8;
+	return size;
+}
+
+static inline u64 optional(struct cursor *c, u64 present)
+{
+	return present ? cursor_u64(c) : 0;
+}
+
+static int misfit(const struct perfdata *data, const struct record *record)
+{
+	return perfdata_damaged(data, record->offset,
+				"the fields of a sample do not fit in its %zu bytes",
+				cursor_left(&record->body) + RECORD_HEADER_SIZE);
+}
+
+/*
+ * Finds the event of a sample; NULL if its id is unknown. The id is in the same place in the
+ * samples of all events, or they could not be told apart. Return: 0, or -1 if it is damaged.
+ */
+int sample_event(const struct perfdata *data, const struct record *record, struct event **event)
+{
+	struct cursor body = record->body;
+	u64 type, id;
+
+	if (!data->reader->nr_recorded)
+		return perfdata_damaged(data, record->offset, "a sample comes before any event");
+	*event = data->events[0];
+	type = data->events[0]->sample_type;
+	if (data->reader->nr_recorded == 1 || !(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
+		return 0;
+	if (!(type & PERF_SAMPLE_IDENTIFIER))
+		cursor_bytes(&body, words(type & BEFORE_ID));
+	id = cursor_u64(&body);
+	if (body.overrun)
+		return misfit(data, record);
+	*event = perfdata_event_by_id(data, id) ?: id ? NULL : *event;
+	return 0;
+}
+
+static inline void parse_head(struct cursor *c, u64 type, struct sample *sample)
+{
+	if (type & PERF_SAMPLE_IP)
+		sample->ip = cursor_u64(c);
+	if (type & PERF_SAMPLE_TID) {
+		sample->pid = cursor_u32(c);
+		sample->tid = cursor_u32(c);
+	}
+	if (type & PERF_SAMPLE_TIME)
+		sample->time = cursor_u64(c);
+	if (type & PERF_SAMPLE_ADDR)
+		sample->addr = cursor_u64(c);
+	if (type & PERF_SAMPLE_ID)
+		sample->id = cursor_u64(c);
+	optional(c, type & PERF_SAMPLE_STREAM_ID);
+	if (type & PERF_SAMPLE_CPU) {
+		sample->cpu = cursor_u32(c);
+		cursor_u32(c);
+	}
+	if (type & PERF_SAMPLE_PERIOD)
+		sample->period = cursor_u64(c);
+}
+
+int perfdata_record_id(const struct perfdata *data, const struct record *record, struct sample *id)
+{
+	const struct event *event = data->reader->nr_recorded ? data->events[0] : NULL;
+	struct cursor c = record->body;
+	size_t size;
+
+	*id = SAMPLE_INIT(event);
+	id->when = data->timed ? 0 : record->index;
+	if (!event || !(event->flags & ATTR_SAMPLE_ID_ALL) || record->type >= RECORD_FIRST_TOOL)
+		return 0;
+	/* Events with different fields can only be told apart by the identifier in the last word. */
+	if (event->sample_type & PERF_SAMPLE_IDENTIFIER && cursor_left(&c) >= 8) {
+		c.at = c.end - 8;
+		id->id = cursor_u64(&c);
+		event = perfdata_event_by_id(data, id->id) ?: event;
+	}
+	size = words(event->sample_type & ID_FIELDS);
+	if (size > cursor_left(&record->body))
+		return -1;
+	c.at = c.end - size;
+	parse_head(&c, event->sample_type & ID_FIELDS, id);
+	id->event = perfdata_event_by_id(data, id->id) ?: event;
+	if (data->timed && id->time != TIME_NONE)
+		id->when = id->time;
+	return size;
+}
+
+static void parse_readings(struct cursor *c, u64 format, struct sample *sample,
+			   struct readings *readings)
+{
+	size_t each = 8 + words(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
+	u64 first;
+
+	readings->values = *c;
+	first = cursor_u64(c);
+	sample->time_enabled = optional(c, format & PERF_FORMAT_TOTAL_TIME_ENABLED);
+	sample->time_running = optional(c, format & PERF_FORMAT_TOTAL_TIME_RUNNING);
+	if (format & PERF_FORMAT_GROUP) {
+		readings->values = *c;
+		readings->count = cursor_count(c, first, each);
+		cursor_bytes(c, readings->count * each);
+	} else {
+		readings->count = 1;
+		cursor_bytes(c, each - 8);
+	}
+}
+
+static void parse_callchain(struct cursor *c, struct sample *sample, struct sample_space *space)
+{
+	size_t count = cursor_count(c, cursor_u64(c), 8);
+
+	if (!space) {
+		cursor_bytes(c, count * 8);
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		space->callchain[i] = cursor_u64(c);
+	sample->callchain = space->callchain;
+	sample->nr_callchain = count;
+}
+
+/* Return: @width bits of a bit field that starts @shift bits into the word. */
+static u32 bit_field(u64 word, unsigned int shift, unsigned int width, bool big_endian)
+{
+	return word >> (big_endian ? 64 - shift - width : shift) & ((1U << width) - 1);
+}
+
+static void parse_branch(struct cursor *c, bool big_endian, struct branch *branch)
+{
+	u64 flags;
+
+	branch->from = cursor_u64(c);
+	branch->to = cursor_u64(c);
+	flags = cursor_u64(c);
+	branch->mispredicted = bit_field(flags, 0, 1, big_endian);
+	branch->predicted = bit_field(flags, 1, 1, big_endian);
+	branch->in_tx = bit_field(flags, 2, 1, big_endian);
+	branch->abort = bit_field(flags, 3, 1, big_endian);
+	branch->cycles = bit_field(flags, 4, 16, big_endian);
+	branch->type = bit_field(flags, 20, 4, big_endian);
+}
+
+static void parse_branches(const struct perfdata *data, struct cursor *c, struct sample *sample,
+			   struct sample_space *space)
+{
+	u64 options = sample->event->branch_sample_type;
+	size_t count = cursor_count(c, cursor_u64(c), BRANCH_ENTRY_SIZE);
+
+	optional(c, options & PERF_SAMPLE_BRANCH_HW_INDEX);
+	if (!space) {
+		cursor_bytes(c,
+			     count * (BRANCH_ENTRY_SIZE + words(options & BRANCH_SAMPLE_COUNTERS)));
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		parse_branch(c, data->reader->big_endian, &space->branches[i]);
+	for (size_t i = 0; i < count; i++)
+		space->branches[i].counters = optional(c, options & BRANCH_SAMPLE_COUNTERS);
+	sample->branches = space->branches;
+	sample->nr_branches = count;
+}
+
+static void skip_registers(struct cursor *c, u64 mask)
+{
+	if (cursor_u64(c)) /* their ABI, or none */
+		cursor_bytes(c, words(mask));
+}
+
+static void skip_stack(struct cursor *c)
+{
+	u64 size = cursor_u64(c);
+
+	cursor_bytes(c, size);
+	optional(c, size);
+}
+
+static void parse_tail(const struct perfdata *data, struct cursor *c, struct sample *sample,
+		       struct readings *readings, struct sample_space *space)
+{
+	const struct event *event = sample->event;
+	u64 type = event->sample_type;
+
+	if (type & PERF_SAMPLE_READ)
+		parse_readings(c, event->read_format, sample, readings);
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		parse_callchain(c, sample, space);
+	if (type & PERF_SAMPLE_RAW) {
+		sample->raw_size = cursor_u32(c);
+		sample->raw = cursor_bytes(c, sample->raw_size);
+	}
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		parse_branches(data, c, sample, space);
+	if (type & PERF_SAMPLE_REGS_USER)
+		skip_registers(c, event->regs_user);
+	if (type & PERF_SAMPLE_STACK_USER)
+		skip_stack(c);
+	sample->weight = optional(c, type & PERF_SAMPLE_WEIGHT_TYPE);
+	if (type & PERF_SAMPLE_WEIGHT_STRUCT) {
+		sample->ins_lat = (u16)(sample->weight >> 32);
+		sample->p_stage_cyc = sample->weight >> 48;
+		sample->weight = (u32)sample->weight;
+	}
+	sample->data_src = optional(c, type & PERF_SAMPLE_DATA_SRC);
+	sample->transaction = optional(c, type & PERF_SAMPLE_TRANSACTION);
+	if (type & PERF_SAMPLE_REGS_INTR)
+		skip_registers(c, event->regs_intr);
+	sample->phys_addr = optional(c, type & PERF_SAMPLE_PHYS_ADDR);
+	sample->cgroup = optional(c, type & PERF_SAMPLE_CGROUP);
+	sample->data_page_size = optional(c, type & PERF_SAMPLE_DATA_PAGE_SIZE);
+	sample->code_page_size = optional(c, type & PERF_SAMPLE_CODE_PAGE_SIZE);
+	if (type & PERF_SAMPLE_AUX)
+		cursor_bytes(c, cursor_u64(c));
+}
+
+/*
+ * Sets every field of @sample that its event records. Without @space, arrays are only skipped.
+ * Return: 0, or -1 if the record is damaged.
+ */
+static inline int parse(const struct perfdata *data, const struct record *record,
+			struct sample *sample, struct readings *readings,
+			struct sample_space *space)
+{
+	u64 type = sample->event->sample_type;
+	struct cursor c = record->body;
+
+	sample->cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	sample->period = sample->event->sample_period;
+	sample->id = optional(&c, type & PERF_SAMPLE_IDENTIFIER);
+	parse_head(&c, type, sample);
+	sample->when = data->timed ? sample->time : record->index;
+	if (type & ~(u64)HEAD_FIELDS) {
+		/* A copy, so that the common case keeps its cursor in registers. */
+		struct cursor tail = c;
+
+		parse_tail(data, &tail, sample, readings, space);
+		c.overrun = tail.overrun;
+	}
+	return c.overrun ? misfit(data, record) : 0;
+}
+
+/* Makes sure that a sample is whole, and notes its time. */
+int sample_check(struct perfdata *data, const struct event *event, const struct record *record)
+{
+	struct readings readings;
+	struct sample sample;
+
+	sample.event = event;
+	sample.time = TIME_NONE;
+	if (parse(data, record, &sample, &readings, NULL))
+		return -1;
+	if (sample.time != TIME_NONE) {
+		data->first_time = MIN(data->first_time, sample.time);
+		data->last_time = MAX(data->last_time, sample.time);
+	}
+	return 0;
+}
+
+struct replay {
+	struct perfdata *data;
+	sample_fn *fn;
+	void *context;
+	struct sample sample;
+	/* The last value of each counter that samples read. */
+	struct table values;
+	struct sample_space space;
+};
+
+/* Return: how far a counter has got since it was last read. */
+static u64 advance(struct replay *replay, const struct sample *sample, u64 value)
+{
+	/* An inherited counter has one id, but a value for each thread. */
+	u64 thread = sample->event->flags & ATTR_INHERIT ? sample->tid : 0;
+	u64 *last = table_get(&replay->values, sample->id, thread), before;
+
+	if (!last) {
+		last = xcalloc(1, sizeof(*last));
+		table_put(&replay->values, sample->id, thread, last);
+	}
+	before = *last;
+	/* A thread's samples from two CPUs can be out of order; the larger value covers both. */
+	*last = MAX(value, before);
+	return *last - before;
+}
+
+static int deliver_readings(struct replay *replay, struct readings *readings)
+{
+	u64 format = replay->sample.event->read_format;
+	u64 times = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	struct cursor *c = &readings->values;
+	struct sample sample = replay->sample;
+	int result = 0;
+
+	for (size_t i = 0; !result && i < readings->count; i++) {
+		u64 value = cursor_u64(c);
+
+		if (!(format & PERF_FORMAT_GROUP))
+			cursor_bytes(c, words(format & times));
+		sample.id = cursor_u64(c);
+		optional(c, format & PERF_FORMAT_LOST);
+		sample.event = perfdata_event_by_id(replay->data, sample.id);
+		sample.period = sample.event ? advance(replay, &sample, value) : 0;
+		if (sample.period)
+			result = replay->fn(replay->context, &sample);
+	}
+	return result;
+}
+
+static int replay_record(void *context, const struct record *record)
+{
+	struct replay *replay = context;
+	struct readings readings = { .count = 0 };
+	struct event *event = NULL;
+
+	if (record->type != PERF_RECORD_SAMPLE)
+		return 0;
+	if (sample_event(replay->data, record, &event))
+		return -1;
+	if (!event)
+		return 0;
+	/* The next sample of the same event overwrites the same fields. */
+	if (replay->sample.event != event)
+		replay->sample = SAMPLE_INIT(event);
+	if (parse(replay->data, record, &replay->sample, &readings, &replay->space))
+		return -1;
+	if (readings.count && event->read_format & PERF_FORMAT_ID)
+		return deliver_readings(replay, &readings);
+	return replay->fn(replay->context, &replay->sample);
+}
+
+int perfdata_samples(struct perfdata *data, sample_fn *fn, void *context)
+{
+	struct replay *replay = xcalloc(1, sizeof(*replay));
+	int result = 0;
+
+	replay->data = data;
+	replay->fn = fn;
+	replay->context = context;
+	if (data->samples)
+		result = perfdata_walk(data, replay_record, replay);
+	table_clear(&replay->values, free);
+	free(replay);
+	return result;
+}

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The set of binaries: what kind each mapped name is, and what perf calls it. */
+#include <sys/mman.h>
+
+#include "symbols/internal.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash && slash[1] ? slash + 1 : path;
+}
+
+/* Return: where ".ko", ".ko.xz" or the like starts in @name, or NULL. */
+static const char *module_suffix(const char *name)
+{
+	const char *suffix = strstr(name, ".ko");
+
+	return suffix && (!suffix[3] || suffix[3] == '.') ? suffix : NULL;
+}
+
+/* "/lib/modules/.../snd-pcm.ko.xz" is "[snd_pcm]", as in kallsyms. */
+static const char *module_name(const char *path)
+{
+	const char *name = base_name(path), *suffix = module_suffix(name);
+	char *text;
+
+	if (!suffix)
+		return intern(name);
+	text = xasprintf("[%.*s]", (int)(suffix - name), name);
+	for (char *dash = text; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	name = intern(text);
+	free(text);
+	return name;
+}
+
+/* Old files pad every id to 20 bytes, and simpleperf writes zeroes for none. */
+static struct build_id trimmed(struct build_id id)
+{
+	static const u8 zeroes[sizeof(id.bytes)], sizes[] = { 0, 8, 16 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+		if (id.size > sizes[i] && !memcmp(id.bytes + sizes[i], zeroes, id.size - sizes[i]))
+			id.size = sizes[i];
+	return id;
+}
+
+static struct dso *dso_new(struct dsos *dsos, enum dso_kind kind, const char *path,
+			   const char *name)
+{
+	struct dso *dso = xcalloc(1, sizeof(*dso));
+
+	*dso = (struct dso){ .path = path, .name = intern(name), .kind = kind };
+	dso->state = xcalloc(1, sizeof(*dso->state));
+	dso->state->dsos = dsos;
+	*ARRAY_APPEND(dsos->list, dsos->count) = dso;
+	return dso;
+}
+
+static struct dso *find_or_add(struct dsos *dsos, enum dso_kind kind, const char *path,
+			       const char *name, struct build_id id)
+{
+	const struct build_id *listed = table_get(&dsos->build_ids, (uintptr_t)path, 0);
+	u64 digest = kind;
+	struct dso *dso;
+
+	id = trimmed(!id.size && listed ? *listed : id);
+	for (size_t i = 0; i < id.size; i++)
+		digest = hash_mix(digest, id.bytes[i]);
+	dso = table_get(&dsos->by_file, (uintptr_t)path, digest);
+	if (dso)
+		return dso;
+	dso = dso_new(dsos, kind, path, name);
+	dso->build_id = id;
+	table_put(&dsos->by_file, (uintptr_t)path, digest, dso);
+	return dso;
+}
+
+static struct dso *add_kernel(struct dsos *dsos, const struct change *change)
+{
+	const struct environment *env = &dsos->data->env;
+	const char *path = intern(KERNEL_NAME);
+
+	for (size_t i = 0; i < env->nr_build_ids; i++)
+		if (env->build_ids[i].kernel &&
+		    strstr(base_name(env->build_ids[i].path), "vmlinux"))
+			path = env->build_ids[i].path;
+	dsos->kernel =
+		find_or_add(dsos, DSO_KERNEL, path, *path == '[' ? KERNEL_NAME : "[kernel.vmlinux]",
+			    change->map.build_id);
+	/* The anchor's name follows the kernel's. */
+	dsos->anchor = change->name + strlen(KERNEL_NAME);
+	dsos->anchor_address = change->map.pgoff;
+	return dsos->kernel;
+}
+
+static struct dso *add_module(struct dsos *dsos, const struct change *change)
+{
+	struct dso *dso = find_or_add(dsos, DSO_MODULE, change->name, module_name(change->name),
+				      change->map.build_id);
+
+	dso->state->base = change->map.start;
+	table_put(&dsos->modules, (uintptr_t)dso->name, 0, dso);
+	return dso;
+}
+
+/* Code that the kernel made, such as a BPF program, is a binary with one symbol. */
+static struct dso *add_kernel_symbol(struct dsos *dsos, const struct change *change)
+{
+	struct dso *dso = dso_new(dsos, DSO_MEMORY, change->name, change->name);
+
+	symtab_add(&dso->state->symtab, 0, change->map.size, change->name, STT_FUNC, STB_GLOBAL);
+	return dso;
+}
+
+static bool is_anonymous(const struct change *change)
+{
+	static const char *const prefixes[] = {
+		"//anon", "/dev/zero", "/anon_hugepage", "[anon:", "[stack", "[heap]", "/SYSV",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(change->name, prefixes[i]))
+			return true;
+	return change->map.flags & MAP_HUGETLB;
+}
+
+static struct dso *add_user(struct dsos *dsos, const struct change *change, u64 *pgoff)
+{
+	const char *path = change->name, *name = base_name(path);
+	bool executable = change->map.prot & PROT_EXEC;
+	enum dso_kind kind = DSO_FILE;
+	struct dso *dso;
+
+	if (is_anonymous(change)) {
+		*pgoff = change->map.start;
+		kind = executable ? DSO_JIT : DSO_MEMORY;
+	} else if (*path == '[') {
+		kind = starts_with(path, "[vdso") ? DSO_FILE : DSO_MEMORY;
+	} else {
+		*pgoff = change->map.pgoff;
+	}
+	if (kind == DSO_JIT) {
+		path = intern_printf("/tmp/perf-%d.map", change->pid);
+		name = intern_printf("[JIT] tid %d", change->pid);
+	}
+	dso = find_or_add(dsos, kind, path, name, change->map.build_id);
+	dso->state->executable |= executable;
+	return dso;
+}
+
+struct dso *dsos_add(struct dsos *dsos, const struct change *change, u64 *pgoff)
+{
+	*pgoff = 0;
+	if (change->type == PERF_RECORD_KSYMBOL)
+		return add_kernel_symbol(dsos, change);
+	if ((change->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL)
+		return add_user(dsos, change, pgoff);
+	if (starts_with(change->name, KERNEL_NAME)) {
+		*pgoff = change->map.start;
+		return add_kernel(dsos, change);
+	}
+	if (*change->name == '/' || *change->name == '[')
+		return add_module(dsos, change);
+	/* Another view of the kernel's text, such as x86's entry trampolines. */
+	*pgoff = change->map.pgoff;
+	return dsos->kernel ?: dso_new(dsos, DSO_MEMORY, change->name, change->name);
+}
+
+struct dso *const *dsos_list(const struct dsos *dsos, size_t *count)
+{
+	*count = dsos->count;
+	return dsos->list;
+}
+
+struct dsos *dsos_new(const struct perfdata *data, const struct search_paths *paths)
+{
+	struct dsos *dsos = xcalloc(1, sizeof(*dsos));
+
+	elf_version(EV_CURRENT);
+	dsos->data = data;
+	dsos->paths = paths;
+	for (size_t i = 0; i < data->env.nr_build_ids; i++) {
+		struct file_build_id *entry = &data->env.build_ids[i];
+
+		table_put(&dsos->build_ids, (uintptr_t)entry->path, 0, &entry->id);
+	}
+	return dsos;
+}
+
+void dsos_free(struct dsos *dsos)
+{
+	for (size_t i = 0; i < dsos->count; i++) {
+		struct dso_state *state = dsos->list[i]->state;
+
+		debug_info_free(state->debug_info);
+		symtab_clear(&state->symtab);
+		elf_end(state->image);
+		elf_end(state->debug);
+		free(state->segments);
+		free(state);
+		free(dsos->list[i]);
+	}
+	table_clear(&dsos->by_file, NULL);
+	table_clear(&dsos->build_ids, NULL);
+	table_clear(&dsos->modules, NULL);
+	free(dsos->kallsyms);
+	free(dsos->list);
+	free(dsos);
+}
