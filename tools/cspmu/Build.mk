@@ -17,6 +17,6 @@ $(CSPMU_OBJECTS): | $(O)/need/common $(O)/need/cspmu
 $(CSPMU_LIBPERF_OBJECTS): PART_FLAGS += $(LIBPERF_FLAGS)
 $(CSPMU_LIBPERF_OBJECTS): $(LIBPERF)
 
-$(O)/cspmu: $(CSPMU_OBJECTS) $(LIBCSPMU) $(COMMON) $(LIBPERF)
+$(O)/cspmu: $(CSPMU_OBJECTS) $(METRICS) $(LIBCSPMU) $(COMMON) $(LIBPERF)
 	@echo "  LINK    $@"
 	@$(LINK) -Wl,--as-needed,--gc-sections -o $@ $(filter %.o %.a,$^) $(CSPMU_LIBS)

@@ -22,7 +22,7 @@
 
 enum {
 	TARGET_WORD = 1,
-	TARGET_ALL = 0x1000,
+	TARGET_ALL = 0x2000,
 	TARGET_BANDWIDTH,
 	TARGET_BAR,
 	TARGET_BY,
@@ -90,6 +90,7 @@ enum {
  * @nr_events: how many
  * @topology: set by target_plan()
  * @plan: set by target_plan()
+ * @scopes: private
  */
 struct target {
 	unsigned int targets;
@@ -111,6 +112,7 @@ struct target {
 	size_t nr_events;
 	struct topology *topology;
 	struct plan *plan;
+	struct scopes *scopes;
 };
 
 /* Take one result of getopt. Any option that is not ours gives EXIT_USAGE, silently. */

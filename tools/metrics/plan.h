@@ -74,7 +74,8 @@ struct plan_metric {
 /**
  * struct plan_place - which traffic is meant; -1 or NULL where that is not narrowed
  * @port: the bit of the port mask
- * @device: a PCI address, or several joined by "+" if the hardware cannot tell them apart
+ * @device: a PCI address; several joined by "+" if the hardware cannot tell them apart; or "other"
+ *	for the ports that have no row of their own
  * @device_name: such as "nvme0"
  * @range: addresses, as "0x4000000000+0x1000000"
  * @src: where it comes from, such as "cpu"
@@ -92,6 +93,8 @@ struct plan_place {
 	bool inferred;
 	uint64_t link;
 };
+
+#define PLACE_ANYWHERE ((struct plan_place){ .port = -1 })
 
 /**
  * struct plan_probe - one metric, measured at one place of one PMU

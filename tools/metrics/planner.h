@@ -33,6 +33,7 @@ struct metric_pmu {
  * struct metric_scope - a part of a PMU's traffic to measure on its own
  * @pmu: one of metric_request.pmus
  * @place: what rows call it; its port is the filter unless one of those below is given
+ * @other_ports: use this port mask, and measure only bandwidth: the rest, which completes a total
  * @by_requester: use the device filter
  * @requester: with this value
  * @window_base: use an address window at this address
@@ -43,6 +44,7 @@ struct metric_pmu {
 struct metric_scope {
 	const struct metric_pmu *pmu;
 	struct plan_place place;
+	uint64_t other_ports;
 	bool by_requester;
 	uint16_t requester;
 	uint64_t window_base;
@@ -61,7 +63,7 @@ struct metric_scope {
  * @by: BY_*; a metric that cannot be split in that way stays whole
  * @scopes: a PMU that has any is measured in those alone
  * @nr_scopes: how many
- * @scopes_only: leave out the PMUs that have none
+ * @scopes_only: leave out the PCIe PMUs that have none
  */
 struct metric_request {
 	const struct metric_pmu *pmus;
@@ -79,5 +81,18 @@ struct metric_request {
 
 /* The plan has no events if nothing matches. */
 struct plan *plan_metrics(const struct metric_request *request);
+
+/*
+ * Add raw events of one PMU that belong to no group. They get groups, each of which takes only one
+ * read, wherever that changes neither what they count nor, by much, for how long.
+ */
+void plan_loose_events(struct plan *plan, const struct metric_pmu *pmu,
+		       const struct plan_event *events, size_t count);
+
+/* Whether the PMU's metrics belong to any of @targets. */
+static inline bool metric_pmu_serves(const struct metric_pmu *pmu, unsigned int targets)
+{
+	return pmu->metrics && pmu->metrics->metrics->flags & targets;
+}
 
 #endif

@@ -13,8 +13,8 @@
  *	} while (wake != SESSION_END);
  *	return session_close(session);
  *
- * Failures have been printed, with their diagnosis. session_start() blocks SIGINT, SIGTERM, SIGHUP
- * and SIGCHLD, and ignores SIGPIPE and SIGXFSZ; the command inherits none of that.
+ * Failures have been printed, with their diagnosis. session_start() blocks SIGINT, SIGTERM, SIGHUP,
+ * SIGCHLD, SIGPIPE and SIGXFSZ for good; the command does not inherit that.
  */
 #ifndef CSPMU_SESSION_H
 #define CSPMU_SESSION_H

@@ -8,7 +8,7 @@
 #define PORT_MAP_PATH "/etc/cspmu/port-map"
 #define PCI_ADDRESS_SIZE 20
 
-struct cspmu_machine;
+struct cspmu_set;
 
 /**
  * struct pci_device - a PCI function below a root port, other than a bridge
@@ -51,7 +51,7 @@ struct pci_port {
 /**
  * struct topology - the machine
  * @sysfs: "/sys", or the copy
- * @machine: the library's view of it
+ * @set: the library's view of it
  * @pmus: its CoreSight PMUs and their companions, by kind, socket and root complex
  * @nr_pmus: how many; it may be 0
  * @ports: its root ports, by address, once topology_scan_pci() has run
@@ -59,7 +59,7 @@ struct pci_port {
  */
 struct topology {
 	char *sysfs;
-	struct cspmu_machine *machine;
+	struct cspmu_set *set;
 	struct metric_pmu *pmus;
 	size_t nr_pmus;
 	struct pci_port *ports;
@@ -79,5 +79,20 @@ const struct pci_device *topology_find_device(const struct topology *topology, c
 
 /* Bytes a second, each way, of the narrowest link from a root port down to @path; 0 if unknown. */
 uint64_t pci_link_capacity(const struct pci_port *port, const char *path);
+
+/* Where a memory BAR lies. False if the device has no such BAR, or it has no address. */
+bool pci_device_bar(const struct pci_device *device, unsigned int bar, uint64_t *base,
+		    uint64_t *size);
+
+/* The device with this address, or NULL. *@port is its root port, the port so named, or NULL. */
+const struct pci_device *topology_lookup(const struct topology *topology, const char *address,
+					 struct pci_port **port);
+
+/* The PMU for @target at a socket (-1: any) and root complex (-1: the socket has one), or NULL. */
+const struct metric_pmu *topology_pcie_pmu(const struct topology *topology, unsigned int target,
+					   int socket, int root_complex);
+
+/* The mask of all ports of a PMU that has a port filter. */
+uint64_t topology_all_ports(const struct metric_pmu *pmu);
 
 #endif

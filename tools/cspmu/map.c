@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * cspmu map: find a device's port on Grace from the traffic that a command causes.
+ *
+ * A counter for each of ten ports would need multiplexing, and could miss a short load. Instead each
+ * port is in the masks of two out of five counters, and no two ports in the same two. One busy port
+ * then raises just its pair, equally; a second one would raise a third counter.
+ */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+#include "common/message.h"
+#include "counting/session.h"
+#include "metrics/print.h"
+#include "source.h"
+#include "target.h"
+#include "topology/portmap.h"
+
+#define CODE_COUNTERS 5
+/* After those, one counter watches the memory that they do not: remote, or with --remote local. */
+#define PMU_EVENTS (CODE_COUNTERS + 1)
+
+#define QUIET_NS (500 * NS_PER_MS)
+/* A rise must be this many bytes, and this many times any other change, and double the traffic. */
+#define LEAST_BYTES 1e6
+#define CLEAR_FACTOR 10
+
+enum {
+	OPTION_REMOTE = 0x100,
+};
+
+struct map {
+	struct target target;
+	const char *device;
+	char **command;
+	bool remote;
+	bool dry_run;
+	bool help;
+	const struct pci_port *port;
+};
+
+static const char help[] =
+	"Usage: cspmu map DEVICE [OPTION...] -- COMMAND...\n"
+	"On Grace, find which port a device is on, for \"cspmu stat --dev\". COMMAND must\n"
+	"load that device alone. The port whose traffic rises goes into the port map,\n"
+	"marked as inferred. If the evidence is unclear, nothing is written.\n"
+	"\n"
+	"  --port-map FILE  the map to update (" PORT_MAP_PATH ")\n"
+	"  --remote         the command's memory is on another socket than the device\n"
+	"  -n, --dry-run    print the finding, and write nothing\n"
+	"\n"
+	"Examples:\n"
+	"  cspmu map nvme0 -- dd if=/dev/nvme0n1 of=/dev/null bs=1M count=4096 iflag=direct\n"
+	"  cspmu map eth0 -- iperf3 -c peer -t 3\n";
+
+static int parse_options(struct map *map, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "dry-run", no_argument, NULL, 'n' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "port-map", required_argument, NULL, TARGET_PORT_MAP },
+		{ "remote", no_argument, NULL, OPTION_REMOTE },
+		{ "sysfs", required_argument, NULL, TARGET_SYSFS },
+		{},
+	};
+	int option;
+
+	while (!map->help && (option = getopt_long(argc, argv, "-:hn", options, NULL)) != -1) {
+		if (option == '?' || option == ':')
+			return fail_option(option, argv);
+		if (option == TARGET_WORD && map->device)
+			return fail_usage("name one device, and put -- before the command");
+		if (option == TARGET_WORD)
+			map->device = optarg;
+		else if (option == TARGET_PORT_MAP || option == TARGET_SYSFS)
+			target_option(&map->target, option, optarg);
+		map->help = option == 'h';
+		map->dry_run |= option == 'n';
+		map->remote |= option == OPTION_REMOTE;
+	}
+	map->command = argv + optind;
+	if (!map->help && (!map->device || !*map->command))
+		return fail_usage(
+			"give a device, then -- and a command that loads it; see \"cspmu map --help\"");
+	return EXIT_DONE;
+}
+
+/* The counters whose masks hold a port, as a mask. */
+static unsigned int pair_of(int port)
+{
+	unsigned int pair = 0;
+
+	while (port >= 0)
+		port -= __builtin_popcount(++pair) == 2;
+	return pair;
+}
+
+static void add_event(struct plan *plan, const struct metric_pmu *pmu, bool remote, uint64_t ports)
+{
+	const struct cspmu_model_field *field = cspmu_model_role(pmu->model, CSPMU_ROLE_PORTS);
+	const char *name = remote ? "total_bytes_rem" : "total_bytes_loc";
+	const struct cspmu_model_event *named = pmu->events;
+	struct plan_event event = { .pmu = plan_add_pmu(plan, &pmu->id), .leads = true };
+
+	while (named->name && strcmp(named->name, name))
+		named++;
+	event.config.word[0] = named->code;
+	event.config.word[field->word] |= ports << field->low;
+	event.text = xasprintf("%s/%s,%s=0x%llx/", pmu->id.name, name, field->name,
+			       (unsigned long long)ports);
+	plan_add_event(plan, &event);
+	free(event.text);
+}
+
+static struct plan *make_plan(const struct map *map)
+{
+	const struct topology *topology = map->target.topology;
+	struct plan *plan = plan_new();
+
+	for (size_t i = 0; i < topology->nr_pmus; i++) {
+		const struct metric_pmu *pmu = &topology->pmus[i];
+
+		if (!metric_pmu_serves(pmu, CSPMU_DMA))
+			continue;
+		for (int counter = 0; counter < CODE_COUNTERS; counter++) {
+			uint64_t ports = 0;
+
+			for (int port = 0; topology_all_ports(pmu) >> port; port++)
+				ports |= (uint64_t)(pair_of(port) >> counter & 1) << port;
+			add_event(plan, pmu, map->remote, ports);
+		}
+		add_event(plan, pmu, !map->remote, topology_all_ports(pmu));
+	}
+	return plan;
+}
+
+/* Count for @timing or @command, giving each event's rate. A signal is a failure. */
+static int measure(const struct map *map, struct session_timing timing, char **command,
+		   double *rates, double *seconds)
+{
+	const struct plan *plan = map->target.plan;
+	struct session *session = session_open(plan, map->target.sysfs);
+	int status = session ? session_start(session, &timing, command) : EXIT_FAILED, own;
+
+	if (!status) {
+		const struct session_interval *interval;
+
+		while (session_wait(session, NULL, 0) != SESSION_END)
+			;
+		interval = session_read(session);
+		for (size_t i = 0; i < plan->nr_events; i++)
+			rates[i] = 1e9 * interval->counts[i].count /
+				   (double)interval->counts[i].running_ns;
+		*seconds = (double)interval->time_ns / NS_PER_S;
+		if (interval->time_ns < timing.duration_ns)
+			status = fail("interrupted, so nothing was written");
+	}
+	own = session_close(session);
+	if (own)
+		note("%s ended with status %d, so nothing was written", *map->command, own);
+	return status ?: own;
+}
+
+static int refuse(const struct map *map, const char *reason)
+{
+	return fail("cannot tell which port %s is on: %s. Nothing was written.", map->device,
+		    reason);
+}
+
+static int record(const struct map *map, int socket, int number, double rise)
+{
+	const struct topology *topology = map->target.topology;
+	const struct metric_pmu *pmu = topology_pcie_pmu(topology, CSPMU_DMA, socket, -1);
+	const char *path = map->target.port_map ?: PORT_MAP_PATH;
+	bool agrees = map->port->dma == pmu && map->port->number == number;
+	char rate[METRIC_VALUE_SIZE];
+
+	for (size_t i = 0; i < topology->nr_ports; i++) {
+		const struct pci_port *port = &topology->ports[i];
+
+		if (port != map->port && port->dma == pmu && port->number == number)
+			return fail(
+				"traffic rose on port %d of socket %d, which %s gives to root port %s; load %s alone, or remove that line",
+				number, socket, path, port->address, map->device);
+	}
+	if (map->port->dma && !map->port->inferred && !agrees)
+		return fail(
+			"traffic rose on port %d of socket %d, but %s says port %d of socket %d, and that was not inferred; remove the line if it is wrong",
+			number, socket, path, map->port->number, map->port->dma->id.socket);
+	if (!agrees && !map->dry_run && port_map_store(topology, path, map->port, pmu, number))
+		return EXIT_FAILED;
+	printf("Root port %s is port %d of socket %d (inferred: its traffic rose by %s).\n",
+	       map->port->address, number, socket,
+	       metric_format_value(rate, CSPMU_FORMULA_BANDWIDTH, rise));
+	if (!map->dry_run)
+		note(agrees ? "%s says so already" : "written to %s", path);
+	return EXIT_DONE;
+}
+
+static int judge(const struct map *map, const double *before, const double *during, double seconds)
+{
+	const struct plan *plan = map->target.plan;
+	double most = 0, elsewhere = 0;
+	unsigned int pair = 0;
+	size_t top = 0;
+	int number = 0;
+
+	for (size_t i = 0; i < plan->nr_events; i++) {
+		double rise = during[i] - before[i];
+
+		if (isnan(rise))
+			return refuse(map, "other programs held the counters");
+		if (i % PMU_EVENTS == CODE_COUNTERS) {
+			elsewhere = MAX(elsewhere, rise);
+		} else if (rise > most) {
+			most = rise;
+			top = i;
+		}
+	}
+	if (elsewhere > CLEAR_FACTOR * most && elsewhere * seconds >= LEAST_BYTES)
+		return refuse(map,
+			      map->remote ?
+				      "the traffic went to local memory; leave out --remote" :
+				      "the traffic went to another socket's memory; add --remote");
+	if (most * seconds < LEAST_BYTES || most < before[top])
+		return refuse(
+			map,
+			"no port's traffic rose clearly; load the device harder, or stop other work");
+	for (size_t i = 0; i < plan->nr_events; i++) {
+		double rise = during[i] - before[i];
+
+		if (i % PMU_EVENTS == CODE_COUNTERS || fabs(rise) <= most / CLEAR_FACTOR)
+			continue;
+		/* Anything but the top counter's partner spoils the pair. */
+		pair |= i / PMU_EVENTS == top / PMU_EVENTS && rise > most / 2 ?
+				1U << i % PMU_EVENTS :
+				~0U;
+	}
+	if (__builtin_popcount(pair) != 2)
+		return refuse(map, "the traffic of several ports changed; load this device alone");
+	while (pair_of(number) != pair)
+		number++;
+	return record(map, plan->pmus[plan->events[top].pmu].socket, number, most);
+}
+
+static int find_port(struct map *map)
+{
+	const struct source source = { .sysfs = map->target.sysfs };
+	struct topology *topology = topology_open(source.sysfs, NULL);
+	double *before, *during, seconds = 0;
+	int status;
+
+	map->target.topology = topology;
+	if (!topology || source_need_coresight(&source, topology->set))
+		return EXIT_FAILED;
+	if (!port_map_applies(topology))
+		return fail(
+			"only Grace needs a port map; on Tegra410, \"cspmu stat --dev\" asks the root port");
+	if (topology_scan_pci(topology, map->target.port_map) ||
+	    !topology_find_device(topology, map->device, &map->port))
+		return EXIT_FAILED;
+	map->target.plan = make_plan(map);
+	before = xcalloc(map->target.plan->nr_events, sizeof(*before));
+	during = xcalloc(map->target.plan->nr_events, sizeof(*during));
+	status = measure(map, (struct session_timing){ .duration_ns = QUIET_NS }, NULL, before,
+			 &seconds);
+	if (!status)
+		status = measure(map, (struct session_timing){}, map->command, during, &seconds);
+	if (!status)
+		status = judge(map, before, during, seconds);
+	free(before);
+	free(during);
+	return status;
+}
+
+static int map_main(int argc, char **argv)
+{
+	struct map map = {};
+	int status = parse_options(&map, argc, argv);
+
+	if (map.help)
+		fputs(help, stdout);
+	else if (!status)
+		status = find_port(&map);
+	target_free(&map.target);
+	return status;
+}
+
+COMMAND(map, 60, map_main, "find which PCIe port a device is on, on Grace");

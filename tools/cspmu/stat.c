@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* cspmu stat: metrics or raw counts, for a run or interval by interval. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "common/message.h"
+#include "common/units.h"
+#include "counting/session.h"
+#include "metrics/print.h"
+#include "source.h"
+#include "target.h"
+
+enum {
+	OPTION_CSV = 0x100,
+	OPTION_DURATION,
+	OPTION_EXPLAIN,
+	OPTION_INTERVAL_COUNT,
+	OPTION_JSON,
+};
+
+struct run {
+	struct target target;
+	struct session_timing timing;
+	enum rows_format format;
+	bool explain;
+	bool help;
+	const char *path;
+	char **command;
+	int fd;
+	/* Each interval is gathered here, to go out in one write. */
+	FILE *page;
+	char *text;
+	size_t size;
+};
+
+static const char help[] =
+	"Usage: cspmu stat [TARGET...] [OPTION...] [-- COMMAND...]\n"
+	"Show the whole machine's traffic, until Ctrl-C or while a command runs.\n\n" TARGET_HELP
+	"\n"
+	"When and how:\n"
+	"  -I, --interval TIME  print every TIME, such as 1s; a bare number is ms\n"
+	"  --interval-count N   stop after N intervals\n"
+	"  --duration TIME      stop after TIME; a bare number is seconds\n"
+	"  --json, --csv        print one JSON object a line, or CSV\n"
+	"  -o, --output FILE    write to FILE, not to standard output\n"
+	"  --explain            count nothing: print the events, the formulas, their\n"
+	"                       basis and the perf command that counts the same\n"
+	"  --board NAME         explain for grace, tegra410 or ampere\n"
+	"\n"
+	"Examples:\n"
+	"  cspmu stat mem -I 1s --by socket\n"
+	"  cspmu stat dma --by device --duration 5s\n"
+	"  cspmu stat dma --dev nvme0 -- fio job.ini\n"
+	"  cspmu stat mmio --dev 0002:81:00.0 --bar 2\n"
+	"  cspmu stat link --explain --board grace\n"
+	"  cspmu stat -e nvidia_pcie/rd_bytes/ -I 100 --json -o counts.json\n"
+	"\n"
+	"Reads and writes are the requester's: reading a disk shows as dma_write.\n";
+
+static int set_format(struct run *run, enum rows_format format)
+{
+	if (run->format != ROWS_TABLE && run->format != format)
+		return fail_usage("give --json or --csv, not both");
+	run->format = format;
+	return EXIT_DONE;
+}
+
+static int parse_count(const char *text, uint64_t *count)
+{
+	char *end;
+
+	*count = strtoull(text, &end, 10);
+	if (*count && !strchr(text, '-') && !end[strspn(end, " \t\r\n")])
+		return EXIT_DONE;
+	return fail_usage("--interval-count takes a number from 1 up, not \"%s\"", text);
+}
+
+static int take_option(struct run *run, int option, char **argv)
+{
+	switch (option) {
+	case 'I':
+		return target_parse_interval(optarg, &run->timing.interval_ns);
+	case OPTION_INTERVAL_COUNT:
+		return parse_count(optarg, &run->timing.intervals);
+	case OPTION_DURATION:
+		if (parse_duration(optarg, NS_PER_S, &run->timing.duration_ns) &&
+		    run->timing.duration_ns)
+			return EXIT_DONE;
+		return fail_usage("--duration takes a time such as 10s, not \"%s\"", optarg);
+	case OPTION_JSON:
+		return set_format(run, ROWS_JSON);
+	case OPTION_CSV:
+		return set_format(run, ROWS_CSV);
+	case OPTION_EXPLAIN:
+		run->explain = run->target.offline = true;
+		return EXIT_DONE;
+	case OPTION_BOARD:
+		run->target.board = optarg;
+		return EXIT_DONE;
+	case 'o':
+		run->path = strcmp(optarg, "-") ? optarg : NULL;
+		return EXIT_DONE;
+	case 'h':
+		run->help = true;
+		return EXIT_DONE;
+	case 'a': /* perf's habit; these PMUs always see the whole machine */
+		return EXIT_DONE;
+	case '?':
+	case ':':
+		return fail_option(option, argv);
+	default:
+		return target_option(&run->target, option, optarg);
+	}
+}
+
+static int parse_options(struct run *run, int argc, char **argv)
+{
+	static const struct option options[] = {
+		TARGET_LONG_OPTIONS,
+		BOARD_OPTION,
+		{ "csv", no_argument, NULL, OPTION_CSV },
+		{ "duration", required_argument, NULL, OPTION_DURATION },
+		{ "explain", no_argument, NULL, OPTION_EXPLAIN },
+		{ "help", no_argument, NULL, 'h' },
+		{ "interval", required_argument, NULL, 'I' },
+		{ "interval-count", required_argument, NULL, OPTION_INTERVAL_COUNT },
+		{ "json", no_argument, NULL, OPTION_JSON },
+		{ "output", required_argument, NULL, 'o' },
+		{},
+	};
+	int option, status = EXIT_DONE;
+
+	while (!status && !run->help &&
+	       (option = getopt_long(argc, argv, "-:" TARGET_SHORT_OPTIONS "I:aho:", options,
+				     NULL)) != -1)
+		status = take_option(run, option, argv);
+	run->command = argv + optind;
+	if (status || run->help)
+		return status;
+	if (run->timing.intervals && !run->timing.interval_ns)
+		return fail_usage("--interval-count needs -I");
+	if (run->target.board && !run->explain)
+		return fail_usage("nothing can be counted on an offline board; add --explain");
+	if (run->explain && run->target.nr_events && run->format != ROWS_TABLE)
+		return fail_usage(
+			"raw events have no formulas; \"cspmu encode --json\" describes them");
+	return EXIT_DONE;
+}
+
+/* Only once all else is ready, so that a mistake on the command line does not empty the file. */
+static int open_output(struct run *run)
+{
+	run->page = open_memstream(&run->text, &run->size);
+	if (!run->page)
+		return fail("out of memory");
+	if (run->path)
+		run->fd = open(run->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	return run->fd < 0 ? fail("cannot write %s: %s", run->path, strerror(errno)) : EXIT_DONE;
+}
+
+static int say_unwritten(const struct run *run, int error)
+{
+	/* As after "| head": the reader has had enough. */
+	if (error == EPIPE)
+		return EXIT_FAILED;
+	return fail("cannot write %s: %s", run->path ?: "standard output", strerror(error));
+}
+
+static int send_page(struct run *run)
+{
+	size_t sent = 0;
+
+	if (fflush(run->page))
+		return fail("out of memory");
+	while (sent < run->size) {
+		ssize_t length = write(run->fd, run->text + sent, run->size - sent);
+		int error = errno;
+
+		if (length >= 0) {
+			sent += length;
+		} else if (error == EAGAIN) {
+			poll(&(struct pollfd){ run->fd, POLLOUT, 0 }, 1, -1);
+		} else if (error != EINTR) {
+			/* On a full disk, leave whole intervals only. */
+			if (run->path && sent &&
+			    ftruncate(run->fd, lseek(run->fd, 0, SEEK_CUR) - sent))
+				note("the last interval in %s is incomplete", run->path);
+			return say_unwritten(run, error);
+		}
+	}
+	rewind(run->page);
+	return EXIT_DONE;
+}
+
+/* A GPU's link is slow until it has work, so look at the links while the measurement runs. */
+static int watch_links(const struct plan *plan)
+{
+	const struct itimerspec period = { .it_interval.tv_sec = 1, .it_value.tv_nsec = 2e8 };
+
+	for (size_t i = 0; i < plan->nr_probes; i++) {
+		if (plan->probes[i].place.link) {
+			int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+
+			timerfd_settime(fd, 0, &period, NULL);
+			return fd;
+		}
+	}
+	return -1;
+}
+
+static int print_intervals(struct run *run, struct session *session)
+{
+	struct metric_printer *printer =
+		metric_printer_new(run->page, run->format, run->target.plan);
+	struct pollfd links = { watch_links(run->target.plan), POLLIN, 0 };
+	enum session_wake wake = SESSION_TICK;
+	int status = EXIT_DONE;
+
+	while (!status && wake != SESSION_END) {
+		const struct session_interval *interval = NULL;
+		uint64_t expirations;
+
+		wake = session_wait(session, &links, links.fd >= 0);
+		if (wake != SESSION_OTHER)
+			interval = session_read(session);
+		if (links.revents && read(links.fd, &expirations, sizeof(expirations)) > 0)
+			target_refresh_links(&run->target);
+		if (!interval)
+			continue;
+		metric_print_interval(printer, interval->time_ns, interval->counts);
+		if (wake == SESSION_END && run->timing.interval_ns)
+			metric_print_summary(printer, interval->time_ns, interval->sums);
+		status = send_page(run);
+	}
+	if (links.fd >= 0)
+		close(links.fd);
+	metric_printer_free(printer);
+	return status;
+}
+
+static int count(struct run *run)
+{
+	struct session *session = session_open(run->target.plan, run->target.sysfs);
+	int status = session ? open_output(run) : EXIT_FAILED, own;
+
+	if (!status)
+		status = session_start(session, &run->timing, run->command);
+	if (!status && !*run->command && !run->timing.interval_ns && !run->timing.duration_ns &&
+	    isatty(STDERR_FILENO))
+		note("counting; Ctrl-C prints the result, and -I 1s would print as it goes");
+	if (!status)
+		status = print_intervals(run, session);
+	own = session_close(session);
+	return status ?: own;
+}
+
+static int explain(struct run *run)
+{
+	if (open_output(run))
+		return EXIT_FAILED;
+	plan_explain(run->page, run->format, run->target.plan);
+	return send_page(run);
+}
+
+static int stat_main(int argc, char **argv)
+{
+	struct run run = { .fd = STDOUT_FILENO };
+	int status = parse_options(&run, argc, argv);
+
+	if (run.help)
+		fputs(help, stdout);
+	else if (!status)
+		status = target_plan(&run.target) ?: run.explain ? explain(&run) : count(&run);
+	if (run.page)
+		fclose(run.page);
+	if (run.page && run.path && run.fd >= 0 && close(run.fd) && !status)
+		status = say_unwritten(&run, errno);
+	free(run.text);
+	target_free(&run.target);
+	return status;
+}
+
+COMMAND(stat, 50, stat_main, "show bandwidth and latency, or count raw events");
