@@ -39,20 +39,16 @@ static inline u64 cspmu_compat_later_configs(const struct perf_event_attr *attr)
 	return bits;
 }
 
-/* Defines @name, which suits platform_driver.remove and calls the void @function. */
+void cspmu_remove(struct platform_device *pdev);
+
 #ifdef CSPMU_HAVE_VOID_REMOVE
-#define CSPMU_COMPAT_REMOVE(name, function)            \
-	static void name(struct platform_device *pdev) \
-	{                                              \
-		function(pdev);                        \
-	}
+#define cspmu_compat_remove cspmu_remove
 #else
-#define CSPMU_COMPAT_REMOVE(name, function)           \
-	static int name(struct platform_device *pdev) \
-	{                                             \
-		function(pdev);                       \
-		return 0;                             \
-	}
+static inline int cspmu_compat_remove(struct platform_device *pdev)
+{
+	cspmu_remove(pdev);
+	return 0;
+}
 #endif
 
 /*

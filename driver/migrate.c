@@ -108,9 +108,9 @@ void cspmu_migration_resume(struct cspmu_event *event)
 }
 
 /*
- * perf calls the driver only when it removes a running event, and it removes the newest pinned one
- * first. So a marker of that kind, which counts nothing, shows the driver every other event as its
- * user left it, at a moment when no user can change it any more.
+ * perf calls the driver only when it removes a running event. A new, pinned one goes ahead of the
+ * flexible ones on every kernel. So a marker of that kind, which counts nothing, shows the driver
+ * each event as its user left it, at a moment when no user can change it any more.
  */
 static void migrate_once(struct cspmu *cspmu, int from, int to)
 {

@@ -165,7 +165,7 @@ static void cspmu_shutdown(struct platform_device *pdev)
 }
 
 /* No event is open: each holds the module, and the driver cannot be unbound by hand. */
-static void withdraw(struct platform_device *pdev)
+void cspmu_remove(struct platform_device *pdev)
 {
 	struct cspmu *cspmu = platform_get_drvdata(pdev);
 
@@ -179,8 +179,6 @@ static void withdraw(struct platform_device *pdev)
 	if (cspmu->stage == CSPMU_PUBLISHED)
 		perf_pmu_unregister(&cspmu->pmu);
 }
-
-CSPMU_COMPAT_REMOVE(cspmu_remove, withdraw)
 
 static void place_all(int dying)
 {
@@ -229,7 +227,7 @@ static struct platform_driver cspmu_driver = {
 	},
 	.id_table = cspmu_platform_ids,
 	.probe = cspmu_probe,
-	.remove = cspmu_remove,
+	.remove = cspmu_compat_remove,
 	.shutdown = cspmu_shutdown,
 };
 
