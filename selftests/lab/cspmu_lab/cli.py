@@ -96,6 +96,7 @@ def _guest_options() -> argparse.ArgumentParser:
     parser.add_argument("--dt", action="store_true", help="boot from a device tree")
     parser.add_argument("--append", metavar="ARGS", help="more kernel arguments")
     parser.add_argument("--clock", choices=machine.CLOCKS)
+    parser.add_argument("--parallel", action="store_true", help="a host thread for each CPU")
     return parser
 
 

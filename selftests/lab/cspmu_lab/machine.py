@@ -36,12 +36,15 @@ class Options:
     dt: bool = False
     append: str = ""
     clock: str = "host"
+    parallel: bool = False
     module: Path | None = None
 
     def __post_init__(self) -> None:
         for name, choices in (("kernel", kernels.NAMES), ("driver", DRIVERS), ("clock", CLOCKS)):
             if getattr(self, name) not in choices:
                 raise LabError(f"the {name} must be one of {', '.join(choices)}")
+        if self.parallel and self.clock == "instructions":
+            raise LabError("CPUs cannot run in parallel when the clock counts instructions")
         if self.driver == "arm_cspmu" and self.kernel not in modules.PEER_KERNELS:
             raise LabError(f"the lab has arm_cspmu only for {' and '.join(modules.PEER_KERNELS)}")
 
@@ -105,6 +108,9 @@ def _hardware(board: Board, options: Options) -> list[str]:
     args = ["-machine", "virt,gic-version=2,acpi=off", "-cpu", "neoverse-n1",
             "-smp", f"{CPUS},sockets={SOCKETS}", "-m", f"{layout.RAM_SIZE // layout.MIB}M",
             "-nodefaults", "-display", "none", "-no-reboot", *_device("cspmu-control")]
+    # With a thread each, CPUs wait for one another at every TLB flush, which on a busy host costs
+    # several times the work itself.
+    args += ["-accel", f"tcg,thread={'multi' if options.parallel else 'single'}"]
     if options.clock == "instructions":
         args += ["-icount", "shift=0,sleep=off"]
     for socket in range(SOCKETS):

@@ -13,8 +13,10 @@ PEER_KERNELS = ["7.3", "sanitizer"]
 
 
 def _kbuild(kernel: str, directory: Path, *options: str) -> Command:
+    # Modules are built without BTF, so pahole's absence deserves no warning.
+    no_btf = ["CONFIG_DEBUG_INFO_BTF_MODULES=", "CONFIG_PAHOLE_VERSION=0", "PAHOLE_VERSION=0"]
     return root.enter(["make", "-s", JOBS, "-C", kernels.headers(kernel), f"M={directory}",
-                       *root.CROSS, *options, "modules"])
+                       *root.CROSS, *no_btf, *options, "modules"])
 
 
 def _link_sources(files: list[Path], into: Path) -> None:
