@@ -4,7 +4,7 @@
 NEED_report := libelf-dev libdw-dev libzstd-dev libtraceevent-dev libiberty-dev libopencsd-dev
 REPORT_OBJECTS := $(call objects,$(sort $(shell find tools/report -name '*.c')))
 REPORT_FLAGS := -Itools/report -pthread
-REPORT_LIBS := -ldw -lelf -lzstd -ltraceevent -liberty -pthread
+REPORT_LIBS := -ldw -lelf -lzstd -ltraceevent -liberty -lopencsd_c_api -lopencsd -pthread
 
 PRODUCTS += $(O)/cspmu-report
 SANITIZED += $(O)/cspmu-report

@@ -5,7 +5,7 @@
 
 #include "common/message.h"
 #include "common/text.h"
-#include "report.h"
+#include "trace/trace.h"
 
 /* Every fact is a row, so that one shape serves tables, JSON and CSV. */
 static const struct rows_column columns[] = {
@@ -185,13 +185,15 @@ static void print_pmus(struct rows *rows, const struct environment *env)
 int header_report(struct report *report)
 {
 	struct rows *rows = rows_new(stdout, report->options->format, columns, ARRAY_SIZE(columns));
+	int status;
 
 	print_recording(rows, report->data);
 	print_machine(rows, &report->data->env);
 	print_events(rows, report->data);
 	print_pmus(rows, &report->data->env);
+	status = trace_header(report, rows);
 	rows_free(rows);
-	return 0;
+	return status;
 }
 
 static int no_such_pmu(const struct perfdata *data, const char *name)

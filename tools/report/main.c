@@ -4,7 +4,7 @@
 #include <locale.h>
 
 #include "common/message.h"
-#include "hist/hist.h"
+#include "trace/trace.h"
 
 static int add_sample(void *hist, const struct sample *sample)
 {
@@ -14,23 +14,26 @@ static int add_sample(void *hist, const struct sample *sample)
 
 static int histogram_report(struct report *report)
 {
-	struct hist *hist = hist_new(report, report->options->sort);
+	struct trace *trace;
+	struct hist *hist =
+		trace_open(report, &trace) ? NULL : hist_new(report, report->options->sort);
 	int result = -1;
 
 	if (hist && report->data->lost)
 		warning("the kernel lost %" PRIu64 " samples or other records while recording",
 			report->data->lost);
-	if (hist && !perfdata_samples(report->data, add_sample, hist))
+	if (hist && !perfdata_samples(report->data, add_sample, hist) && !trace_fill(trace, hist) &&
+	    (!trace_explain_emptiness(trace) || report->data->samples))
 		result = hist_print(hist);
+	trace_close(trace);
 	hist_free(hist);
 	return result;
 }
 
 static int (*const modes[])(struct report *report) = {
-	[MODE_DEFAULT] = histogram_report,
-	[MODE_STATS] = stats_report,
-	[MODE_HEADER] = header_report,
-	[MODE_CAP] = cap_report,
+	[MODE_DEFAULT] = histogram_report,   [MODE_STATS] = stats_report,
+	[MODE_HEADER] = header_report,	     [MODE_CAP] = cap_report,
+	[MODE_TOTAL_CYCLES] = blocks_report,
 };
 
 static int run(const struct options *options)

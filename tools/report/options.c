@@ -35,6 +35,7 @@ static const struct option long_options[] = {
 	{ "header", no_argument, NULL, OPTION_MODE + MODE_HEADER },
 	{ "header-only", no_argument, NULL, OPTION_MODE + MODE_HEADER },
 	{ "cap", required_argument, NULL, OPTION_MODE + MODE_CAP },
+	{ "total-cycles", no_argument, NULL, OPTION_MODE + MODE_TOTAL_CYCLES },
 	{ "input", required_argument, NULL, 'i' },
 	{ "sort", required_argument, NULL, 's' },
 	{ "event", required_argument, NULL, 'e' },
@@ -75,6 +76,7 @@ static const char usage[] =
 	"\n"
 	"What to show\n"
 	"  -s, --sort KEY,...       a histogram by these keys (default: comm,dso,sym)\n"
+	"      --total-cycles       hot blocks, from branch records or CoreSight trace\n"
 	"      --stats              the number of records of each kind\n"
 	"      --header             the machine, the events and the PMUs' capabilities\n"
 	"      --cap PMU:NAME       one capability\n"

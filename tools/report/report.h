@@ -68,6 +68,10 @@ int options_parse(struct options *options, int argc, char **argv);
 int stats_report(struct report *report);
 int header_report(struct report *report);
 int cap_report(struct report *report);
+int blocks_report(struct report *report);
+
+/* Return: whether -e allows @event. "cycles" also selects "cycles:u". */
+bool event_is_selected(const struct options *options, const struct event *event);
 
 /* Adds one fact to --header, unless @value is NULL. @pmu may be NULL. */
 void header_row(struct rows *rows, const char *section, const char *pmu, const char *name,

@@ -83,13 +83,14 @@ void ipc_add(struct ipc *ipc, const struct probe *probe)
 	if (!sample->event->decoded &&
 	    !(sample->event->branch_sample_type & PERF_SAMPLE_BRANCH_ANY))
 		return;
-	for (size_t i = 0; i + 1 < sample->nr_branches; i++) {
+	for (size_t i = 0; i < sample->nr_branches; i++) {
 		const struct branch *branch = &sample->branches[i];
+		u64 landed = i + 1 < sample->nr_branches ? branch[1].to : branch->landed;
 		struct location start, end;
 
-		if (!branch->cycles)
+		if (!branch->cycles || !landed)
 			continue;
-		machine_locate(probe->report->machine, probe->thread, CPUMODE_ANY, branch[1].to,
+		machine_locate(probe->report->machine, probe->thread, CPUMODE_ANY, landed,
 			       sample->when, &start);
 		machine_locate(probe->report->machine, probe->thread, CPUMODE_ANY, branch->from,
 			       sample->when, &end);

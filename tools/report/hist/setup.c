@@ -15,8 +15,7 @@ static bool has_samples(const struct event *event)
 	return event->samples || event->decoded;
 }
 
-/* "cycles" also selects "cycles:u". */
-static bool is_selected(const struct options *options, const struct event *event)
+bool event_is_selected(const struct options *options, const struct event *event)
 {
 	size_t length = options->event ? strlen(options->event) : 0;
 
@@ -175,7 +174,7 @@ static int choose_events(struct hist *hist)
 	hist->tallies = xcalloc(hist->nr_tallies, sizeof(*hist->tallies));
 	for (size_t i = 0; i < hist->nr_tallies; i++) {
 		hist->tallies[i].event = data->events[i];
-		hist->tallies[i].ignored = !is_selected(options, data->events[i]);
+		hist->tallies[i].ignored = !event_is_selected(options, data->events[i]);
 		any |= !hist->tallies[i].ignored;
 	}
 	if (any || !options->event)

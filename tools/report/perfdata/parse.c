@@ -158,6 +158,7 @@ static void parse_branch(struct cursor *c, bool big_endian, struct branch *branc
 
 	branch->from = cursor_u64(c);
 	branch->to = cursor_u64(c);
+	branch->landed = 0;
 	flags = cursor_u64(c);
 	branch->mispredicted = bit_field(flags, 0, 1, big_endian);
 	branch->predicted = bit_field(flags, 1, 1, big_endian);

@@ -14,6 +14,7 @@ struct event;
  * struct branch - one taken branch
  * @from: the address of the branch instruction
  * @to: its target
+ * @landed: the target of the previous branch, if a decoder knows it and leaves that out; else 0
  * @counters: the packed branch counters (see the capability branch_counter_width), or 0
  * @cycles: cycles since the previous branch, or 0 if unknown
  * @type: PERF_BR_*
@@ -23,7 +24,7 @@ struct event;
  * @abort: a transaction abort
  */
 struct branch {
-	u64 from, to;
+	u64 from, to, landed;
 	u64 counters;
 	u32 cycles;
 	u8 type;

@@ -132,6 +132,17 @@ const struct segment *segment_at(const struct dso_state *state, u64 offset)
 	return found;
 }
 
+static const u8 *plain_bytes(Elf *file, u64 offset, u64 *size)
+{
+	size_t total = 0;
+	const u8 *bytes = (const u8 *)elf_rawfile(file, &total);
+
+	if (!bytes || offset >= total)
+		return NULL;
+	*size = total - offset;
+	return bytes + offset;
+}
+
 const u8 *dso_bytes(struct dso *dso, u64 offset, u64 *size)
 {
 	const struct segment *segment;
@@ -139,9 +150,11 @@ const u8 *dso_bytes(struct dso *dso, u64 offset, u64 *size)
 
 	pthread_mutex_lock(&opening);
 	state = dso_open(dso);
-	if (!state->image)
+	if (!state->image && !state->plain)
 		report_missing(dso);
 	pthread_mutex_unlock(&opening);
+	if (!state->image && state->plain)
+		return plain_bytes(state->plain, offset, size);
 
 	segment = segment_at(state, offset);
 	if (!segment || offset - segment->offset >= segment->file_size)

@@ -204,6 +204,7 @@ void dsos_free(struct dsos *dsos)
 		debug_info_free(state->debug_info);
 		symtab_clear(&state->symtab);
 		elf_end(state->image);
+		elf_end(state->plain);
 		elf_end(state->debug);
 		free(state->segments);
 		free(state);

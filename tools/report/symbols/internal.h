@@ -71,6 +71,8 @@ struct dso_state {
 	/* The binary and its separate debug file; either may be NULL. */
 	Elf *image, *debug;
 	const char *image_path;
+	/* Instead of @image, a file of plain code: a dump of memory, or a compiler's cache. */
+	Elf *plain;
 	/* Why there is no @image. */
 	const char *absence;
 	const u8 *bytes;

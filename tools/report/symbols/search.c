@@ -47,7 +47,7 @@ int open_regular(const char *path)
 }
 
 /* Return: the file, or NULL with errno set. It is mapped, so it needs no descriptor. */
-static Elf *open_elf(const char *path)
+static Elf *open_file(const char *path, Elf_Kind kind)
 {
 	int fd = open_regular(path);
 	Elf *elf;
@@ -55,13 +55,18 @@ static Elf *open_elf(const char *path)
 	if (fd < 0)
 		return NULL;
 	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (elf && (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD))) {
+	if (elf && (elf_kind(elf) != kind || elf_cntl(elf, ELF_C_FDREAD))) {
 		elf_end(elf);
 		elf = NULL;
 	}
 	close(fd);
 	errno = ENOEXEC;
 	return elf;
+}
+
+static Elf *open_elf(const char *path)
+{
+	return open_file(path, ELF_K_ELF);
 }
 
 /* Return: the path of @leaf in the binary's folder in perf's build-id cache, or NULL. */
@@ -142,6 +147,9 @@ static bool try_image(struct dso *dso, const char *path)
 	if (path && errno != ENOENT && errno != ENOTDIR && !dso->state->absence)
 		dso->state->absence =
 			errno == ENOEXEC ? "not an ELF file" : intern(strerror(errno));
+	if (path && errno == ENOEXEC && !dso->build_id.size && dso->kind != DSO_KERNEL &&
+	    !dso->state->plain)
+		dso->state->plain = open_file(path, ELF_K_NONE);
 	return false;
 }
 

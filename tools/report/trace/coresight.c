@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Sharing out a trace's fragments among threads. */
+#include <opencsd/c_api/opencsd_c_api.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#include "trace/worker.h"
+
+#define CHUNK (4096 * FRAME_SIZE)
+/* Beyond this, threads wait for the lock more than they decode. */
+#define MOST_WORKERS 32
+
+/* Raw trace starts with a synchronisation packet, and formatted trace with an id. */
+static bool is_raw(const struct fragment *fragment, const u8 *start)
+{
+	static const u8 zeroes[5];
+
+	if (fragment->framing != FRAMING_UNKNOWN)
+		return fragment->framing == FRAMING_RAW;
+	return fragment->size >= sizeof(zeroes) && !memcmp(start, zeroes, sizeof(zeroes));
+}
+
+static struct stream *open_raw(struct worker *worker)
+{
+	const struct metadata *metadata = &worker->job->trace->metadata;
+	s32 cpu = metadata->nr_units == 1 ? metadata->units->cpu : worker->fragment->cpu;
+
+	return stream_open(worker, metadata_unit(metadata, cpu) ?: metadata->units, cpu);
+}
+
+static int decode_fragment(struct worker *worker, u8 *chunk)
+{
+	const struct fragment *fragment = worker->fragment;
+	struct frames frames = { .worker = worker, .id = -1 };
+	struct job *job = worker->job;
+	struct stream *raw = NULL;
+
+	for (u64 done = 0; done < fragment->size; done += CHUNK) {
+		size_t size = MIN(fragment->size - done, CHUNK);
+
+		if (perfdata_read(job->trace->report->data, fragment->offset + done, chunk, size))
+			return -1;
+		if (!done && is_raw(fragment, chunk))
+			raw = open_raw(worker);
+		if (raw)
+			stream_write(raw, chunk, size);
+		else
+			frames_write(&frames, chunk, size);
+
+		pthread_mutex_lock(&job->lock);
+		trace_count_bytes(job->trace, -1, 0, frames.strays);
+		trace_progress(job->trace, size);
+		pthread_mutex_unlock(&job->lock);
+		frames.strays = 0;
+	}
+	streams_close(worker);
+	return 0;
+}
+
+static const struct fragment *next_fragment(struct job *job, bool failed)
+{
+	const struct fragment *fragment = NULL;
+
+	pthread_mutex_lock(&job->lock);
+	job->failed |= failed;
+	if (!job->failed && job->next_fragment < job->trace->nr_fragments)
+		fragment = &job->trace->fragments[job->next_fragment++];
+	pthread_mutex_unlock(&job->lock);
+	return fragment;
+}
+
+static void *work(void *context)
+{
+	struct worker *worker = context;
+	u8 *chunk = xcalloc(CHUNK, 1);
+	bool failed = false;
+
+	while ((worker->fragment = next_fragment(worker->job, failed)))
+		failed = decode_fragment(worker, chunk);
+	tally_flush(worker);
+	free(chunk);
+	return NULL;
+}
+
+static size_t count_workers(const struct trace *trace)
+{
+	size_t count = MOST_WORKERS;
+	cpu_set_t cpus;
+
+	if (!sched_getaffinity(0, sizeof(cpus), &cpus))
+		count = MIN(count, (size_t)CPU_COUNT(&cpus));
+	return MAX(MIN(count, trace->nr_fragments), 1);
+}
+
+int coresight_decode(struct trace *trace, const struct distinctions *distinctions, runs_fn *fn,
+		     void *context)
+{
+	struct job job = { trace, *distinctions, fn, context, .lock = PTHREAD_MUTEX_INITIALIZER };
+	const struct perfdata *data = trace->report->data;
+	size_t wanted = count_workers(trace), count = 1;
+	struct worker *workers = xcalloc(wanted, sizeof(*workers));
+
+	for (size_t i = 0; i < data->nr_changes; i++)
+		if (data->changes[i].tid > 0)
+			table_put(&job.known_tids, data->changes[i].tid, 0, &job);
+	trace->tried = true;
+	/* OpenCSD's one log of errors is not thread-safe. */
+	ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0);
+
+	for (size_t i = 0; i < wanted; i++)
+		workers[i].job = &job;
+	/* If the system refuses a thread, the others do its share. */
+	while (count < wanted &&
+	       !pthread_create(&workers[count].thread, NULL, work, &workers[count]))
+		count++;
+	work(workers);
+	for (size_t i = 1; i < count; i++)
+		pthread_join(workers[i].thread, NULL);
+
+	for (size_t i = 0; i < count; i++) {
+		trace->produced += workers[i].instructions;
+		code_count_gaps(&workers[i]);
+		streams_free(&workers[i]);
+		free(workers[i].tally.slots);
+	}
+	free(workers);
+	table_clear(&job.known_tids, NULL);
+	return job.failed ? -1 : 0;
+}
+
+struct sample coresight_sample(const struct trace *trace, const struct block_runs *runs)
+{
+	struct sample sample = SAMPLE_INIT(trace->event);
+
+	sample.count = runs->count;
+	sample.period = runs->count;
+	sample.time = runs->key.time;
+	sample.when = runs->when;
+	sample.ip = runs->key.start;
+	sample.tid = runs->key.tid;
+	sample.pid = machine_thread(trace->report->machine, -1, sample.tid, sample.when)->pid;
+	sample.cpu = runs->key.cpu;
+	sample.cpumode = runs->key.cpumode;
+	return sample;
+}

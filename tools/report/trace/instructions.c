@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From runs of blocks to a histogram's samples, in as few pieces as its keys allow. */
+#include "common/message.h"
+#include "hist/hist.h"
+#include "trace/coresight.h"
+
+#define BRANCHES "branches"
+
+struct filler {
+	struct trace *trace;
+	struct hist *hist;
+	unsigned int detail;
+};
+
+struct event *coresight_event(struct perfdata *data, const char *name)
+{
+	return perfdata_add_event(data, strcmp(name, BRANCHES) ? "instructions" : BRANCHES,
+				  PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU |
+					  PERF_SAMPLE_PERIOD | PERF_SAMPLE_BRANCH_STACK |
+					  (data->timed ? PERF_SAMPLE_TIME : 0));
+}
+
+static void add_branch(void *context, const struct block_runs *runs)
+{
+	const struct filler *filler = context;
+	const struct block_key *key = &runs->key;
+	struct sample sample = coresight_sample(filler->trace, runs);
+	struct branch branch = {
+		.from = key->start + key->size - key->last_size,
+		.to = key->target,
+		.landed = key->landed,
+		.cycles = key->cycle_class,
+	};
+
+	sample.ip = branch.from;
+	sample.branches = &branch;
+	sample.nr_branches = 1;
+	hist_add(filler->hist, &sample);
+}
+
+/* Return: how many bytes from @at on would all go to one row. */
+static u64 reach(const struct filler *filler, const struct location *at)
+{
+	u64 size = at->map ? at->map->end - at->address : 1;
+
+	if (filler->detail & HIST_ADDRESS)
+		return 1;
+	if (!at->map || !(filler->detail & HIST_SYMBOL))
+		return size;
+	if (!dso_symbol(at->map->dso, at->offset))
+		return 1;
+	return MIN(size, dso_symbol_limit(at->map->dso, at->offset) - at->offset);
+}
+
+/* A T32 instruction has a second half if its first starts with 0b11101, 0b11110 or 0b11111. */
+static u64 thumb_size(const struct location *at, u64 distance)
+{
+	u64 size = 0;
+	const u8 *bytes = at->map ? dso_bytes(at->map->dso, at->offset + distance, &size) : NULL;
+
+	return bytes && size >= 2 && bytes[1] >= 0xe8 ? 4 : 2;
+}
+
+static void add_instructions(void *context, const struct block_runs *runs)
+{
+	const struct filler *filler = context;
+	struct machine *machine = filler->trace->report->machine;
+	struct sample sample = coresight_sample(filler->trace, runs);
+	const struct thread *thread = machine_thread(machine, -1, sample.tid, sample.when);
+	u64 left = runs->key.instructions;
+
+	while (left) {
+		u64 taken = 0, size = 0, limit;
+		struct location at;
+
+		machine_locate_map(machine, thread, sample.cpumode, sample.ip, sample.when, &at);
+		limit = reach(filler, &at);
+		if (!runs->key.map) {
+			taken = left;
+		} else if (runs->key.thumb) {
+			for (; taken < left && size < limit; taken++)
+				size += thumb_size(&at, size);
+		} else {
+			taken = MIN(left, (limit - 1) / 4 + 1);
+			size = taken * 4;
+		}
+		sample.count = runs->count * taken;
+		sample.period = sample.count;
+		hist_add(filler->hist, &sample);
+		sample.ip += size;
+		left -= taken;
+	}
+}
+
+static bool has_own_times(const struct trace *trace)
+{
+	for (size_t i = 0; i < trace->metadata.nr_units; i++)
+		if (!unit_tells_time(&trace->metadata.units[i]))
+			return false;
+	return trace->clock.multiplier;
+}
+
+int coresight_fill(struct trace *trace, struct hist *hist)
+{
+	struct filler filler = { trace, hist, hist_detail(hist) };
+	struct distinctions distinctions = {
+		.cpu = filler.detail & HIST_CPU,
+		.time = filler.detail & HIST_TIME,
+		.branches = filler.detail & HIST_BRANCHES || !strcmp(trace->event->name, BRANCHES),
+	};
+
+	if (distinctions.branches)
+		trace->event->name = intern(BRANCHES);
+	if (distinctions.time && !has_own_times(trace))
+		warning("the trace has no time stamps on the recording's clock, so each instruction has the time at which its buffer was closed");
+	return coresight_decode(trace, &distinctions,
+				distinctions.branches ? add_branch : add_instructions, &filler);
+}

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* All that a recording says about its trace, apart from the trace itself. */
+#ifndef REPORT_TRACE_RECORDING_H
+#define REPORT_TRACE_RECORDING_H
+
+#include "report.h"
+#include "trace/metadata.h"
+
+enum framing {
+	/* No AUX record tells. */
+	FRAMING_UNKNOWN,
+	/* 16-byte frames that can mix many CPUs. */
+	FRAMING_FORMATTED,
+	FRAMING_RAW,
+};
+
+/**
+ * struct fragment - what the hardware wrote between a start and a stop
+ * @queue: the ring buffer that it went through: a CPU, or in a per-thread recording a thread
+ * @position: where it starts among all the bytes of that queue
+ * @size: its bytes
+ * @offset: where it starts in the file
+ * @index: the &struct record.index of the record that announced it
+ * @time: when it ended, or TIME_NONE
+ * @cpu: where it ended, or -1
+ * @tid: the thread that ran then, or -1
+ * @framing: how its bytes are packed
+ * @partial: it may end within a packet
+ *
+ * The decoder needs nothing from other fragments.
+ */
+struct fragment {
+	s32 queue;
+	u64 position, size, offset, index;
+	u64 time;
+	s32 cpu, tid;
+	enum framing framing;
+	bool partial;
+};
+
+/* From the system counter to the recording's clock. @multiplier is 0 if that was not recorded. */
+struct clock {
+	u64 shift, multiplier, zero;
+	u64 base, mask;
+};
+
+/* From @time on, @tid ran on @cpu. */
+struct turn {
+	s32 cpu, tid;
+	u64 time;
+};
+
+struct byte_count {
+	s32 cpu;
+	u64 decoded, lost;
+};
+
+/**
+ * struct trace - a recording's trace
+ * @report: the recording
+ * @metadata: its units
+ * @clock: for time stamps
+ * @fragments: in order of queue and position
+ * @nr_fragments: entries in @fragments
+ * @turns: in order of CPU and time
+ * @nr_turns: entries in @turns
+ * @system_wide: every thread was traced
+ * @overwritten: the buffers were rings whose old contents were meant to be lost
+ * @overflows: how often tracing stopped for a full buffer
+ * @bytes: a &struct byte_count for each CPU, and for -1
+ * @gaps: for each binary, and for NULL, how often the trace led to code that is not at hand
+ * @event: the event of its samples
+ * @tried: decoding has begun
+ * @size: the bytes of all fragments
+ * @done: how many of them have been read
+ * @produced: how many instructions or records were decoded
+ */
+struct trace {
+	struct report *report;
+	struct metadata metadata;
+	struct clock clock;
+	struct fragment *fragments;
+	size_t nr_fragments;
+	struct turn *turns;
+	size_t nr_turns;
+	bool system_wide, overwritten;
+	u64 overflows;
+	struct table bytes, gaps;
+	struct event *event;
+	bool tried;
+	u64 size, done, produced;
+};
+
+/* Fills in @trace from its report's records. Return: 0, or -1 after a message. */
+int trace_survey(struct trace *trace);
+
+/* Cuts @buffers (AUXTRACE records) into fragments along @marks (AUX records). Reorders both. */
+void trace_cut(struct trace *trace, struct fragment *buffers, size_t nr_buffers,
+	       struct fragment *marks, size_t nr_marks);
+
+/* Return: the time of a time stamp, or TIME_NONE. */
+u64 trace_time(const struct trace *trace, u64 stamp);
+
+/* Return: the thread that the kernel's records put on @cpu at @time, or -1. */
+s32 trace_running(const struct trace *trace, s32 cpu, u64 time);
+
+/* These add to the summary, and are not thread-safe. */
+void trace_count_bytes(struct trace *trace, s32 cpu, u64 decoded, u64 lost);
+void trace_count_gaps(struct trace *trace, const struct dso *dso, u64 gaps);
+void trace_progress(struct trace *trace, u64 bytes);
+
+struct hist;
+
+/* Return: the event called @name, or the usual one if there is none of that name. */
+struct event *coresight_event(struct perfdata *data, const char *name);
+struct event *spe_event(struct perfdata *data, const char *name);
+
+/* These decode the whole trace into @hist. Return: 0, or -1 after a message. */
+int coresight_fill(struct trace *trace, struct hist *hist);
+int spe_fill(struct trace *trace, struct hist *hist);
+
+#endif

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From a recording's SPE buffers to a histogram's samples. */
+#include "hist/hist.h"
+#include "trace/recording.h"
+#include "trace/spe.h"
+
+#define CHUNK (64 * 1024)
+
+enum {
+	EVERY_RECORD,
+	MEMORY_RECORDS,
+	BRANCH_RECORDS
+};
+
+/* The events that perf makes of SPE records. */
+static const struct selection {
+	const char *name;
+	u64 event;
+} selections[] = {
+	[EVERY_RECORD] = { "instructions", 0 }, [MEMORY_RECORDS] = { "memory", 0 },
+	[BRANCH_RECORDS] = { "branch", 0 },	{ "l1d-access", SPE_L1D_ACCESS },
+	{ "l1d-miss", SPE_L1D_MISS },		{ "llc-access", SPE_LLC_ACCESS },
+	{ "llc-miss", SPE_LLC_MISS },		{ "tlb-access", SPE_TLB_ACCESS },
+	{ "tlb-miss", SPE_TLB_MISS },		{ "remote-access", SPE_REMOTE },
+	{ "branch-miss", SPE_MISPREDICTED },
+};
+
+struct filler {
+	struct trace *trace;
+	struct hist *hist;
+	const struct selection *selection;
+	const struct fragment *fragment;
+	struct spe_core core;
+	/* Bytes that are not yet decoded, and where in their queue they start. */
+	u8 bytes[SPE_LONGEST_RECORD + CHUNK];
+	size_t size;
+	u64 position;
+	/* There has been damage since the last whole record. */
+	bool adrift;
+};
+
+static const struct selection *find_selection(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(selections); i++)
+		if (!strcmp(name, selections[i].name))
+			return &selections[i];
+	return &selections[EVERY_RECORD];
+}
+
+struct event *spe_event(struct perfdata *data, const char *name)
+{
+	return perfdata_add_event(data, find_selection(name)->name,
+				  PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU |
+					  PERF_SAMPLE_PERIOD | PERF_SAMPLE_ADDR |
+					  PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_SRC |
+					  PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_BRANCH_STACK |
+					  (data->timed ? PERF_SAMPLE_TIME : 0));
+}
+
+static bool is_selected(const struct selection *selection, const struct spe_record *record)
+{
+	if (selection == &selections[MEMORY_RECORDS])
+		return spe_is_memory(record);
+	if (selection == &selections[BRANCH_RECORDS])
+		return record->operation == SPE_BRANCH;
+	return !selection->event || record->events & selection->event;
+}
+
+/* A data source means nothing without the kind of core, so an unknown CPU needs all to be alike. */
+static struct spe_core find_core(const struct trace *trace, s32 cpu)
+{
+	const struct metadata *metadata = &trace->metadata;
+	const struct unit *unit = metadata_unit(metadata, cpu);
+	const char *cpuid = trace->report->data->env.cpuid;
+
+	if (!metadata->nr_units)
+		return spe_core(cpuid ? strtoull(cpuid, NULL, 16) : 0, 0);
+	for (size_t i = 0; !unit && i < metadata->nr_units; i++)
+		if (metadata->units[i].values[SPE_MIDR] != metadata->units->values[SPE_MIDR])
+			return spe_core(0, 0);
+	unit = unit ?: metadata->units;
+	return spe_core(unit->values[SPE_MIDR], unit->values[SPE_EVENT_FILTER]);
+}
+
+static void place(const struct filler *filler, const struct spe_record *record,
+		  struct sample *sample)
+{
+	const struct fragment *fragment = filler->fragment;
+	struct machine *machine = filler->trace->report->machine;
+	u64 time = trace_time(filler->trace, record->stamp);
+	const struct thread *thread;
+
+	sample->cpu = fragment->cpu;
+	sample->time = time == TIME_NONE ? fragment->time : time;
+	sample->when = sample->time;
+	if (record->has_context)
+		sample->tid = record->context;
+	else if (time != TIME_NONE || fragment->tid == -1)
+		sample->tid = trace_running(filler->trace, sample->cpu, sample->time);
+	if (sample->tid == -1)
+		sample->tid = fragment->tid;
+
+	sample->ip = record->addresses[SPE_PC];
+	sample->cpumode = sample->ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	thread = machine_thread(machine, -1, sample->tid, sample->when);
+	if (!machine_map(machine, thread, sample->cpumode, sample->ip, sample->when) &&
+	    machine_map(machine, thread, sample->cpumode, sample->ip, TIME_NONE))
+		sample->when = TIME_NONE;
+	sample->pid = thread->pid;
+}
+
+/* As in perf, the target of the branch before is an entry too, one without a source. */
+static u32 list_branches(const struct spe_record *record, struct branch *branches)
+{
+	u32 count = 0;
+
+	if (record->operation == SPE_BRANCH)
+		branches[count++] = (struct branch){
+			.from = record->addresses[SPE_PC],
+			.to = record->addresses[SPE_TARGET],
+			.cycles = record->counters[SPE_TOTAL_LATENCY],
+			.mispredicted = record->events & SPE_MISPREDICTED,
+			.predicted = !(record->events & SPE_MISPREDICTED),
+			.in_tx = record->events & SPE_TRANSACTIONAL,
+		};
+	if (record->addresses[SPE_PREVIOUS_TARGET])
+		branches[count++] = (struct branch){ .to = record->addresses[SPE_PREVIOUS_TARGET] };
+	return count;
+}
+
+static void add_record(const struct filler *filler, const struct spe_record *record)
+{
+	struct sample sample = SAMPLE_INIT(filler->trace->event);
+	struct branch branches[2];
+
+	filler->trace->produced++;
+	if (!is_selected(filler->selection, record))
+		return;
+	place(filler, record, &sample);
+	sample.addr = record->addresses[SPE_DATA];
+	sample.phys_addr = record->addresses[SPE_PHYSICAL];
+	sample.data_src = spe_data_source(&filler->core, record);
+	sample.weight = record->counters[SPE_TOTAL_LATENCY];
+	sample.ins_lat = record->counters[SPE_TOTAL_LATENCY];
+	sample.p_stage_cyc = record->counters[SPE_ISSUE_LATENCY];
+	sample.simd_arch = record->simd_arch;
+	sample.simd_predicate = record->simd_predicate;
+	sample.branches = branches;
+	sample.nr_branches = list_branches(record, branches);
+	hist_add(filler->hist, &sample);
+}
+
+/* With @more to come, the start of an unfinished record is kept. */
+static void decode(struct filler *filler, bool more)
+{
+	size_t at = 0, used, lost = 0;
+
+	for (; at < filler->size; at += used) {
+		struct spe_record record;
+		enum spe_result result = spe_parse(filler->bytes + at, filler->size - at,
+						   filler->position + at, &record, &used);
+
+		if (result == SPE_UNFINISHED && more && filler->size - at <= SPE_LONGEST_RECORD)
+			break;
+		if (result != SPE_PADDING)
+			filler->adrift = result != SPE_WHOLE;
+		if (result == SPE_WHOLE)
+			add_record(filler, &record);
+		else if (filler->adrift)
+			lost += used;
+	}
+	trace_count_bytes(filler->trace, filler->fragment->cpu, at - lost, lost);
+	filler->size -= at;
+	filler->position += at;
+	memmove(filler->bytes, filler->bytes + at, filler->size);
+}
+
+static int decode_fragment(struct filler *filler, const struct fragment *fragment)
+{
+	const struct fragment *next = fragment + 1;
+	struct trace *trace = filler->trace;
+
+	filler->fragment = fragment;
+	filler->position = fragment->position - filler->size;
+	filler->core = find_core(trace, fragment->cpu);
+	for (u64 done = 0; done < fragment->size; done += CHUNK) {
+		size_t size = MIN(fragment->size - done, CHUNK);
+
+		if (perfdata_read(trace->report->data, fragment->offset + done,
+				  filler->bytes + filler->size, size))
+			return -1;
+		filler->size += size;
+		decode(filler, true);
+		trace_progress(trace, size);
+	}
+	if (fragment->partial || next == trace->fragments + trace->nr_fragments ||
+	    next->queue != fragment->queue ||
+	    next->position != fragment->position + fragment->size) {
+		decode(filler, false);
+		filler->adrift = false;
+	}
+	return 0;
+}
+
+int spe_fill(struct trace *trace, struct hist *hist)
+{
+	const struct options *options = trace->report->options;
+	struct filler *filler = xcalloc(1, sizeof(*filler));
+	unsigned int detail = hist_detail(hist);
+	int status = 0;
+
+	/* Without -e, the keys choose the records that they have something to say about. */
+	if (!options->event && detail & HIST_BRANCHES)
+		trace->event->name = intern(selections[BRANCH_RECORDS].name);
+	else if (!options->event && (detail & HIST_MEMORY || options->mem_mode))
+		trace->event->name = intern(selections[MEMORY_RECORDS].name);
+
+	trace->tried = true;
+	filler->trace = trace;
+	filler->hist = hist;
+	filler->selection = find_selection(trace->event->name);
+	for (size_t i = 0; i < trace->nr_fragments && !status; i++)
+		status = decode_fragment(filler, &trace->fragments[i]);
+	free(filler);
+	return status;
+}

@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * One CPU's bytes on their way through OpenCSD. The search for a synchronisation point is done
+ * here, at the start and after any error, so that every byte is either decoded or counted as lost.
+ */
+#include <opencsd/c_api/opencsd_c_api.h>
+#include <stdlib.h>
+
+#include "common/message.h"
+#include "trace/worker.h"
+
+#define STAGING 4096
+/* A decoder with one source has no use for its trace id, but insists on a valid one. */
+#define ANY_TRACE_ID 0x10
+
+/* ETMv4 and ETE synchronise on all of this; ETMv3 and PTM on its second half. */
+static const u8 sync_packet[12] = { [11] = 0x80 };
+
+struct stream {
+	struct flow flow;
+	dcd_tree_handle_t tree;
+	/* The unit that the tree was made for. */
+	const struct unit *model;
+	/* Whose code OpenCSD has cached. */
+	struct viewpoint cached;
+	size_t sync_size;
+	bool synchronised;
+	/* OpenCSD says once after each reset that it is not synchronised. */
+	bool just_reset;
+	/* Zeroes before @at while searching; bytes since the synchronisation point otherwise. */
+	u64 zeroes, since_sync;
+	u64 total, lost;
+	size_t at, filled;
+	u8 bytes[STAGING];
+};
+
+static uint32_t read_code(const void *context, const ocsd_vaddr_t address,
+			  const ocsd_mem_space_acc_t space UNUSED, const uint32_t size, u8 *buffer)
+{
+	const struct flow *flow = context;
+
+	return code_read(flow->worker, &flow->view, address, buffer, size);
+}
+
+static ocsd_err_t attach_code(struct stream *stream)
+{
+	stream->cached = stream->flow.view;
+	return ocsd_dt_add_callback_mem_acc(stream->tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
+					    read_code, &stream->flow);
+}
+
+/* OpenCSD drops its cache of code at a change of context, but not for the 32-bit protocols. */
+static bool cache_is_stale(const struct stream *stream)
+{
+	const struct viewpoint *view = &stream->flow.view;
+
+	return !unit_is_v4(stream->model) &&
+	       (stream->cached.tid != view->tid || stream->cached.epoch != view->epoch);
+}
+
+static void refresh_cache(struct stream *stream)
+{
+	if (!cache_is_stale(stream))
+		return;
+	ocsd_dt_remove_mem_acc(stream->tree, 0, OCSD_MEM_SPACE_ANY);
+	if (attach_code(stream))
+		die("out of memory");
+}
+
+static ocsd_datapath_resp_t take_element(const void *context, const ocsd_trc_index_t index UNUSED,
+					 const u8 id UNUSED, const ocsd_generic_trace_elem *element)
+{
+	struct stream *stream = (struct stream *)context;
+
+	if (element->elem_type == OCSD_GEN_TRC_ELEM_NO_SYNC) {
+		if (!stream->just_reset)
+			return OCSD_RESP_FATAL_INVALID_DATA;
+		stream->just_reset = false;
+		return OCSD_RESP_CONT;
+	}
+	flow_element(&stream->flow, element);
+	if (element->elem_type == OCSD_GEN_TRC_ELEM_PE_CONTEXT && cache_is_stale(stream))
+		return OCSD_RESP_WAIT;
+	return OCSD_RESP_CONT;
+}
+
+#define V3_CONFIG(values)                                                                       \
+	{                                                                                       \
+		.reg_idr = (values)[ETMIDR], .reg_ctrl = (values)[ETMCR],                       \
+		.reg_ccer = (values)[ETMCCER], .reg_trc_id = ANY_TRACE_ID, .arch_ver = ARCH_V7, \
+		.core_prof = profile_CortexA                                                    \
+	}
+
+#define V4_FIELDS(values)                                                  \
+	.reg_idr0 = (values)[TRCIDR0], .reg_idr1 = (values)[TRCIDR1],      \
+	.reg_idr2 = (values)[TRCIDR2], .reg_idr8 = (values)[TRCIDR8],      \
+	.reg_configr = (values)[TRCCONFIGR], .reg_traceidr = ANY_TRACE_ID, \
+	.core_prof = profile_CortexA
+
+static ocsd_err_t add_decoder(dcd_tree_handle_t tree, const struct unit *unit)
+{
+	const u64 *values = unit->values;
+	const ocsd_etmv3_cfg etmv3 = V3_CONFIG(values);
+	const ocsd_ptm_cfg ptm = V3_CONFIG(values);
+	/* Branches with pointer authentication, from Armv8.3, must be known as branches. */
+	const ocsd_etmv4_cfg etmv4 = {
+		V4_FIELDS(values),
+		.arch_ver = (values[TRCIDR1] >> 4 & 0xf) >= 3 ? ARCH_AA64 : ARCH_V8,
+	};
+	const ocsd_ete_cfg ete = {
+		V4_FIELDS(values),
+		.reg_devarch = values[TRCDEVARCH],
+		.arch_ver = ARCH_AA64,
+	};
+	const struct {
+		const char *name;
+		const void *config;
+		int flags;
+	} decoders[] = {
+		[PROTOCOL_ETMV3] = { OCSD_BUILTIN_DCD_ETMV3, &etmv3, 0 },
+		[PROTOCOL_PTM] = { OCSD_BUILTIN_DCD_PTM, &ptm, 0 },
+		[PROTOCOL_ETMV4] = { OCSD_BUILTIN_DCD_ETMV4I, &etmv4, 0 },
+		/* The flag ends a range also at the untaken branches that ETE leaves out. */
+		[PROTOCOL_ETE] = { OCSD_BUILTIN_DCD_ETE, &ete, ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS },
+	}, *decoder = &decoders[unit->protocol];
+	int flags = OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS | decoder->flags;
+	u8 id;
+
+	return ocsd_dt_create_decoder(tree, decoder->name, flags, decoder->config, &id);
+}
+
+/* If OpenCSD refuses the unit's registers, the stream has no tree and loses all its bytes. */
+static struct stream *stream_new(struct job *job, const struct unit *unit)
+{
+	struct stream *stream = xcalloc(1, sizeof(*stream));
+	ocsd_err_t error;
+
+	stream->model = unit;
+	stream->sync_size = unit_is_v4(unit) ? sizeof(sync_packet) : sizeof(sync_packet) / 2;
+
+	pthread_mutex_lock(&job->lock);
+	stream->tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
+	if (!stream->tree)
+		die("out of memory");
+	error = add_decoder(stream->tree, unit) ?:
+			attach_code(stream)	?:
+			ocsd_dt_set_gen_elem_outfn(stream->tree, take_element, stream);
+	if (error) {
+		char reason[200];
+
+		ocsd_err_str(error, reason, sizeof(reason));
+		warning("OpenCSD cannot decode CPU %d with the registers that --header shows: %s",
+			unit->cpu, reason);
+		ocsd_destroy_dcd_tree(stream->tree);
+		stream->tree = NULL;
+	}
+	pthread_mutex_unlock(&job->lock);
+	return stream;
+}
+
+static bool same_decoder(const struct unit *a, const struct unit *b)
+{
+	for (int i = 0; i < PARAMETERS; i++)
+		if (i != ETMTRACEIDR && i != TRCTRACEIDR && a->values[i] != b->values[i])
+			return false;
+	return a->protocol == b->protocol;
+}
+
+/* A server's CPUs are all alike, so a few decoders can serve them in turn. */
+struct stream *stream_open(struct worker *worker, const struct unit *unit, s32 cpu)
+{
+	size_t i = worker->nr_active;
+	struct stream *stream;
+
+	while (i < worker->nr_streams && !same_decoder(worker->streams[i]->model, unit))
+		i++;
+	if (i == worker->nr_streams)
+		*ARRAY_APPEND(worker->streams, worker->nr_streams) = stream_new(worker->job, unit);
+	stream = worker->streams[i];
+	worker->streams[i] = worker->streams[worker->nr_active];
+	worker->streams[worker->nr_active++] = stream;
+
+	flow_start(&stream->flow, worker, unit, cpu);
+	stream->synchronised = false;
+	stream->zeroes = 0;
+	stream->total = 0;
+	stream->lost = 0;
+	stream->at = 0;
+	stream->filled = 0;
+	return stream;
+}
+
+static ocsd_datapath_resp_t operate(struct stream *stream, ocsd_datapath_op_t operation,
+				    const u8 *bytes, u32 size, u32 *used)
+{
+	ocsd_datapath_resp_t response =
+		ocsd_dt_process_data(stream->tree, operation, 0, size, bytes, used);
+
+	while (OCSD_DATA_RESP_IS_WAIT(response)) {
+		refresh_cache(stream);
+		response = ocsd_dt_process_data(stream->tree, OCSD_OP_FLUSH, 0, 0, NULL, NULL);
+	}
+	return response;
+}
+
+static void synchronise(struct stream *stream)
+{
+	u32 used;
+
+	operate(stream, OCSD_OP_RESET, NULL, 0, NULL);
+	refresh_cache(stream);
+	stream->just_reset = true;
+	operate(stream, OCSD_OP_DATA, sync_packet + sizeof(sync_packet) - stream->sync_size,
+		stream->sync_size, &used);
+	stream->synchronised = true;
+	stream->since_sync = 0;
+	stream->lost -= stream->sync_size;
+}
+
+static void search(struct stream *stream)
+{
+	while (stream->at < stream->filled && !stream->synchronised) {
+		u8 byte = stream->bytes[stream->at++];
+
+		stream->lost++;
+		if (byte == 0x80 && stream->zeroes >= stream->sync_size - 1 && stream->tree)
+			synchronise(stream);
+		stream->zeroes = byte ? 0 : stream->zeroes + 1;
+	}
+}
+
+/* A packet that was cut short swallows the start of the next synchronisation packet. */
+static void lose_synchronisation(struct stream *stream)
+{
+	size_t limit = MIN(stream->since_sync, stream->sync_size), back = MIN(limit, 1);
+
+	while (back < limit && !stream->bytes[stream->at - back - 1])
+		back++;
+	stream->at -= back;
+	stream->synchronised = false;
+	flow_break(&stream->flow);
+}
+
+static void decode(struct stream *stream)
+{
+	size_t kept = MIN(stream->filled, sizeof(sync_packet));
+
+	for (search(stream); stream->at < stream->filled; search(stream)) {
+		u32 size = stream->filled - stream->at, used = 0;
+		ocsd_datapath_resp_t response =
+			operate(stream, OCSD_OP_DATA, stream->bytes + stream->at, size, &used);
+
+		used = MIN(used, size);
+		stream->at += used;
+		stream->since_sync += used;
+		if (OCSD_DATA_RESP_IS_FATAL(response) || !used)
+			lose_synchronisation(stream);
+	}
+	memmove(stream->bytes, stream->bytes + stream->filled - kept, kept);
+	stream->at = kept;
+	stream->filled = kept;
+}
+
+void stream_write(struct stream *stream, const u8 *bytes, size_t size)
+{
+	stream->total += size;
+	while (size) {
+		size_t part = MIN(size, STAGING - stream->filled);
+
+		memcpy(stream->bytes + stream->filled, bytes, part);
+		stream->filled += part;
+		bytes += part;
+		size -= part;
+		if (stream->filled == STAGING)
+			decode(stream);
+	}
+}
+
+void streams_close(struct worker *worker)
+{
+	struct job *job = worker->job;
+
+	for (size_t i = 0; i < worker->nr_active; i++) {
+		struct stream *stream = worker->streams[i];
+
+		decode(stream);
+		if (stream->synchronised)
+			operate(stream, OCSD_OP_EOT, NULL, 0, NULL);
+		flow_break(&stream->flow);
+
+		pthread_mutex_lock(&job->lock);
+		trace_count_bytes(job->trace, stream->flow.cpu, stream->total - stream->lost,
+				  stream->lost);
+		pthread_mutex_unlock(&job->lock);
+	}
+	worker->nr_active = 0;
+}
+
+void streams_free(struct worker *worker)
+{
+	for (size_t i = 0; i < worker->nr_streams; i++) {
+		if (worker->streams[i]->tree)
+			ocsd_destroy_dcd_tree(worker->streams[i]->tree);
+		free(worker->streams[i]->flow.queue);
+		free(worker->streams[i]);
+	}
+	free(worker->streams);
+}

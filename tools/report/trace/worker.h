@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The stages of a decoding thread. Frames are split into a stream for each CPU; OpenCSD turns a
+ * stream's packets into elements, with the help of the code; the flow turns those into runs of
+ * blocks; the tally sums the runs.
+ */
+#ifndef REPORT_TRACE_WORKER_H
+#define REPORT_TRACE_WORKER_H
+
+#include <opencsd/trc_gen_elem_types.h>
+#include <pthread.h>
+
+#include "trace/coresight.h"
+
+#define TRACE_IDS 128
+#define FRAME_SIZE 16
+#define CACHED_PAGES 512
+
+/* What all threads share. @lock covers the machine, @fn, @trace's counts and OpenCSD's globals. */
+struct job {
+	struct trace *trace;
+	struct distinctions distinctions;
+	runs_fn *fn;
+	void *context;
+	/* The thread ids that the recording describes. */
+	struct table known_tids;
+	pthread_mutex_t lock;
+	size_t next_fragment;
+	bool failed;
+};
+
+/**
+ * struct viewpoint - whose code is running, and when
+ * @tid: the thread
+ * @guest: the kernel's addresses are a virtual machine's
+ * @when: the best estimate of the moment
+ * @latest: the end of the fragment
+ * @epoch: how many changes to threads and maps precede @when
+ * @latest_epoch: and @latest
+ */
+struct viewpoint {
+	s32 tid;
+	bool guest;
+	u64 when, latest;
+	size_t epoch, latest_epoch;
+};
+
+/* The addresses from @start up to @end, within one page, as @view shows them. */
+struct page {
+	u64 start, end;
+	struct viewpoint view;
+	const struct map *map;
+	const struct identity *identity;
+	u64 when;
+	u8 cpumode;
+	/* The contents at @start, or NULL. */
+	const u8 *bytes;
+	/* How often the trace led here in vain. */
+	u64 gaps;
+};
+
+struct tally {
+	struct block_runs *slots;
+	size_t capacity, count;
+};
+
+struct stream;
+
+struct worker {
+	struct job *job;
+	pthread_t thread;
+	const struct fragment *fragment;
+	/* The streams of this fragment come first; the others wait to be used again. */
+	struct stream **streams;
+	size_t nr_streams, nr_active;
+	struct tally tally;
+	u64 instructions;
+	struct page pages[CACHED_PAGES];
+};
+
+/**
+ * struct flow - one CPU's way through the code
+ * @worker: the thread
+ * @unit: the trace unit
+ * @cpu: its CPU, or -1 if the recording does not tell
+ * @view: the present context
+ * @has_context: the trace itself has named the thread
+ * @queue: blocks that wait for their cycles, time or branch target
+ * @queued: entries in @queue
+ * @settled: how many of those wait for cycles no longer
+ * @capacity: room in @queue
+ * @open: nothing has come between the last block and the present
+ * @unfinished: the last block has not reached its branch
+ * @undated: no time stamp has come yet, but one will
+ * @started: some code has run since the last synchronisation
+ * @gap: the next cycle count also covers something that was not decoded
+ * @carried: cycles that belong to the next instructions
+ * @since_branch: cycles since the last taken branch, or -1 if unknown
+ * @landed: where that branch went
+ */
+struct flow {
+	struct worker *worker;
+	const struct unit *unit;
+	s32 cpu;
+	struct viewpoint view;
+	bool has_context;
+	struct block_runs *queue;
+	size_t queued, settled, capacity;
+	bool open, unfinished, undated, started, gap;
+	u64 carried;
+	s64 since_branch;
+	u64 landed;
+};
+
+/* frames.c */
+struct frames {
+	struct worker *worker;
+	/* The source of the next byte, or -1 before the first id. */
+	int id;
+	struct stream *streams[TRACE_IDS];
+	bool looked_up[TRACE_IDS];
+	/* Bytes that no CPU of the metadata wrote. */
+	u64 strays;
+};
+
+void frames_write(struct frames *frames, const u8 *bytes, size_t size);
+
+/* stream.c: a stream is open from stream_open() until the fragment ends, with streams_close(). */
+struct stream *stream_open(struct worker *worker, const struct unit *unit, s32 cpu);
+void stream_write(struct stream *stream, const u8 *bytes, size_t size);
+void streams_close(struct worker *worker);
+void streams_free(struct worker *worker);
+
+/* flow.c */
+void flow_start(struct flow *flow, struct worker *worker, const struct unit *unit, s32 cpu);
+void flow_element(struct flow *flow, const ocsd_generic_trace_elem *element);
+/* What comes next, if anything, does not follow on from what came before. */
+void flow_break(struct flow *flow);
+
+/* code.c */
+void viewpoint_move(struct viewpoint *view, const struct perfdata *data, u64 when);
+struct page *code_page(struct worker *worker, const struct viewpoint *view, u64 address);
+/* Copies at most @size bytes of code. Return: how many. */
+size_t code_read(struct worker *worker, const struct viewpoint *view, u64 address, u8 *buffer,
+		 size_t size);
+/* Adds the cached pages' gaps to the summary. The caller holds the lock. */
+void code_count_gaps(struct worker *worker);
+
+/* tally.c */
+void tally_add(struct worker *worker, const struct block_runs *runs);
+void tally_flush(struct worker *worker);
+
+#endif
