@@ -94,6 +94,7 @@ struct plan_place {
 	uint64_t link;
 };
 
+#define PLACE_OTHER "other"
 #define PLACE_ANYWHERE ((struct plan_place){ .port = -1 })
 
 /**

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Metrics and raw counts as rows of output. */
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "page.h"
 #include "print.h"
 
 enum {
-	TIME,
 	METRIC,
 	SOCKET,
 	PMU,
@@ -18,97 +17,157 @@ enum {
 	RANGE,
 	SRC,
 	DST,
+	CONFIRMED,
+	INFERRED,
+	TOTAL,
+	LABELS
+};
+
+static const struct rows_column metric_labels[LABELS] = {
+	[METRIC] = { "metric", "METRIC", false }, [SOCKET] = { "socket", "SOCKET", true },
+	[PMU] = { "pmu", "PMU", false },	  [PORT] = { "port", "PORT", true },
+	[DEVICE] = { "device", "DEVICE", false }, [DEVICE_NAME] = { "device_name", "NAME", false },
+	[RANGE] = { "range", "RANGE", false },	  [SRC] = { "src", "SRC", false },
+	[DST] = { "dst", "DST", false },	  [CONFIRMED] = { "confirmed", NULL, false },
+	[INFERRED] = { "inferred", NULL, false }, [TOTAL] = { "total", NULL, false },
+};
+
+enum {
 	VALUE,
 	UNIT,
 	BYTES,
 	LINK_SHARE,
 	COVERAGE,
-	CONFIRMED,
-	INFERRED,
-	TOTAL,
 	SUMMARY,
 	NOTE,
-	COLUMNS
+	VALUES
 };
 
-static const struct rows_column metric_columns[COLUMNS] = {
-	[TIME] = { "time", "TIME", true },
-	[METRIC] = { "metric", "METRIC", false },
-	[SOCKET] = { "socket", "SOCKET", true },
-	[PMU] = { "pmu", "PMU", false },
-	[PORT] = { "port", "PORT", true },
-	[DEVICE] = { "device", "DEVICE", false },
-	[DEVICE_NAME] = { "device_name", "NAME", false },
-	[RANGE] = { "range", "RANGE", false },
-	[SRC] = { "src", "SRC", false },
-	[DST] = { "dst", "DST", false },
-	[VALUE] = { "value", "VALUE", true },
-	[UNIT] = { "unit", "UNIT", false },
-	[BYTES] = { "bytes", NULL, true },
-	[LINK_SHARE] = { "link_share", "OF LINK", true },
-	[COVERAGE] = { "coverage", NULL, true },
-	[CONFIRMED] = { "confirmed", NULL, false },
-	[INFERRED] = { "inferred", NULL, false },
-	[TOTAL] = { "total", NULL, false },
-	[SUMMARY] = { "summary", NULL, false },
-	[NOTE] = { NULL, "NOTE", false },
+static const struct page_column metric_values[VALUES] = {
+	[VALUE] = { "value", "VALUE", 8 },    [UNIT] = { "unit", "UNIT", -4 },
+	[BYTES] = { "bytes", NULL, 0 },	      [LINK_SHARE] = { "link_share", "OF LINK", 7 },
+	[COVERAGE] = { "coverage", NULL, 0 }, [SUMMARY] = { "summary", NULL, 0 },
+	[NOTE] = { NULL, "NOTE", 0 },
 };
 
-static const struct rows_column event_columns[] = {
-	{ "time", "TIME", true },     { "pmu", "PMU", false },	  { "socket", NULL, true },
-	{ "event", "EVENT", false },  { "count", "COUNT", true }, { "enabled_ns", NULL, true },
-	{ "running_ns", NULL, true }, { NULL, "NOTE", false },
+static const struct rows_column event_labels[] = {
+	{ "pmu", "PMU", false },
+	{ "socket", NULL, true },
+	{ "event", "EVENT", false },
+};
+
+static const struct page_column event_values[] = {
+	{ "count", "COUNT", 15 },
+	{ "enabled_ns", NULL, 0 },
+	{ "running_ns", NULL, 0 },
+	{ NULL, "NOTE", 0 },
 };
 
 struct metric_printer {
-	FILE *out;
 	const struct plan *plan;
 	struct metric_table *table; /* NULL for raw counts */
-	struct rows *rows;
-	struct rows_column columns[COLUMNS];
+	struct page *page;
+	struct page_column values[VALUES];
 	bool for_people;
-	bool started;
-	char time[32]; /* as a table shows it */
 };
 
+static bool adds_up(const struct plan_metric *metric)
+{
+	return metric->formula == CSPMU_FORMULA_BANDWIDTH ||
+	       metric->formula == CSPMU_FORMULA_PER_CYCLE;
+}
+
 /* A table has the columns that were asked for, and those that say something. */
-static void choose_columns(struct metric_printer *printer)
+static void choose_columns(struct metric_printer *printer, struct rows_column *labels)
 {
 	const struct metric_table *table = printer->table;
-	bool said[COLUMNS] = {};
+	bool said[LABELS] = { [METRIC] = true, [SOCKET] = true }, links = false;
 
+	memcpy(labels, metric_labels, sizeof(metric_labels));
+	memcpy(printer->values, metric_values, sizeof(metric_values));
 	for (const struct metric_row *row = table->rows; row < table->rows + table->nr_rows;
 	     row++) {
-		said[PMU] |= row->metric->apart || table->by & (BY_PMU | BY_PORT | BY_DEVICE);
-		said[PORT] |= row->place.port >= 0;
+		int unit = strlen(formula_info[row->metric->formula].unit);
+
+		/* A device's address says enough, and the PMU's name is long. */
+		said[PMU] |= row->metric->apart || table->by & (BY_PMU | BY_PORT) ||
+			     (table->by & BY_DEVICE && !row->total && row->place.port < 0);
+		said[PORT] |= row->place.port >= 0 && table->by & BY_PORT;
 		said[DEVICE] |= !!row->place.device;
 		said[DEVICE_NAME] |= !!row->place.device_name;
 		said[RANGE] |= !!row->place.range;
 		said[SRC] |= !!row->place.src;
 		said[DST] |= row->place.dst && table->by & BY_DST;
-		said[LINK_SHARE] |= !!row->place.link;
+		links |= !!row->place.link;
+		printer->values[UNIT].width = MIN(printer->values[UNIT].width, -unit);
 	}
-	memcpy(printer->columns, metric_columns, sizeof(metric_columns));
-	for (int column = PMU; column <= LINK_SHARE; column++)
-		if (!said[column] && column != VALUE && column != UNIT)
-			printer->columns[column].heading = NULL;
+	for (size_t i = 0; i < LABELS; i++)
+		if (!said[i])
+			labels[i].heading = NULL;
+	if (!links)
+		printer->values[LINK_SHARE].heading = NULL;
+}
+
+static void put_rank(struct rows *rows, int value)
+{
+	if (value < 0)
+		rows_null(rows);
+	else
+		rows_u64(rows, value);
+}
+
+static void label_metric(struct metric_printer *printer, const struct metric_row *row)
+{
+	struct rows *rows = page_labels(printer->page);
+
+	rows_text(rows, row->metric->name);
+	/* A total never has the place of a row above it, even where all of those share it. */
+	if (row->total && printer->for_people)
+		rows_text(rows, adds_up(row->metric) ? "total" : "mean");
+	else
+		put_rank(rows, row->total ? -1 : row->socket);
+	rows_text(rows, row->total ? NULL : row->pmu);
+	put_rank(rows, row->total ? -1 : row->place.port);
+	rows_text(rows, row->place.device);
+	rows_text(rows, row->place.device_name);
+	rows_text(rows, row->place.range);
+	rows_text(rows, row->place.src);
+	rows_text(rows, row->place.dst);
+	rows_bool(rows, row->metric->confirmed);
+	rows_bool(rows, row->place.inferred);
+	rows_bool(rows, row->total);
+}
+
+static void label_event(struct metric_printer *printer, const struct plan_event *event)
+{
+	const struct plan_pmu *pmu = &printer->plan->pmus[event->pmu];
+	struct rows *rows = page_labels(printer->page);
+
+	rows_text(rows, pmu->name);
+	put_rank(rows, pmu->socket);
+	rows_text(rows, event->name);
 }
 
 struct metric_printer *metric_printer_new(FILE *out, enum rows_format format,
 					  const struct plan *plan)
 {
 	struct metric_printer *printer = xcalloc(1, sizeof(*printer));
+	struct rows_column labels[LABELS];
 
-	printer->out = out;
 	printer->plan = plan;
 	printer->for_people = format == ROWS_TABLE;
 	if (!plan->nr_probes) {
-		printer->rows = rows_new(out, format, event_columns, ARRAY_SIZE(event_columns));
+		printer->page = page_new(out, format, event_labels, ARRAY_SIZE(event_labels),
+					 event_values, ARRAY_SIZE(event_values));
+		for (size_t i = 0; i < plan->nr_events; i++)
+			label_event(printer, &plan->events[i]);
 		return printer;
 	}
 	printer->table = metric_table_new(plan, plan->by);
-	choose_columns(printer);
-	printer->rows = rows_new(out, format, printer->columns, COLUMNS);
+	choose_columns(printer, labels);
+	printer->page = page_new(out, format, labels, LABELS, printer->values, VALUES);
+	for (size_t i = 0; i < printer->table->nr_rows; i++)
+		label_metric(printer, &printer->table->rows[i]);
 	return printer;
 }
 
@@ -116,7 +175,7 @@ void metric_printer_free(struct metric_printer *printer)
 {
 	if (!printer)
 		return;
-	rows_free(printer->rows);
+	page_free(printer->page);
 	metric_table_free(printer->table);
 	free(printer);
 }
@@ -137,143 +196,109 @@ char *metric_format_value(char text[METRIC_VALUE_SIZE], enum cspmu_formula formu
 	return text;
 }
 
-static void put_time(struct metric_printer *printer, uint64_t time_ns)
-{
-	if (printer->for_people)
-		rows_text(printer->rows, printer->time);
-	else
-		rows_seconds(printer->rows, time_ns);
-}
-
-static void put_rank(struct rows *rows, int value)
-{
-	if (value < 0)
-		rows_null(rows);
-	else
-		rows_u64(rows, value);
-}
-
 /* Rounded down, so that nothing short of the whole reads as 100%. */
-static double percent(double coverage)
+static unsigned int permille(double coverage)
 {
-	return floor(coverage * 1000) / 10;
+	return coverage * 1000;
 }
 
-static void put_note(struct metric_printer *printer, const struct metric_row *row)
+static void put_note(struct page *page, const struct metric_row *row)
 {
-	char note[80] = "";
-	int length = 0;
+	char note[80] = "", *end = note;
 
-	if (!printer->for_people) {
-		rows_null(printer->rows);
-		return;
-	}
 	if (!row->coverage)
-		length = sprintf(note, ", not counted");
+		end = stpcpy(end, ", not counted");
 	else if (row->coverage < 1)
-		length = sprintf(note, ", scaled from %.1f%%", percent(row->coverage));
-	snprintf(note + length, sizeof(note) - length, "%s%s",
-		 row->metric->confirmed ? "" : ", unconfirmed",
-		 row->place.inferred ? ", port inferred" : "");
-	rows_text(printer->rows, *note ? note + 2 : "");
+		end += sprintf(end, ", scaled from %u.%u%%", permille(row->coverage) / 10,
+			       permille(row->coverage) % 10);
+	end = stpcpy(end, row->metric->confirmed ? "" : ", unconfirmed");
+	stpcpy(end, row->place.inferred ? ", port inferred" : "");
+	page_word(page, *note ? note + 2 : "");
 }
 
-static void put_value(struct metric_printer *printer, const struct metric_row *row)
+static void show_metric(struct page *page, const struct metric_row *row)
 {
-	const char *unit = formula_info[row->metric->formula].unit;
-	char value[METRIC_VALUE_SIZE] = "", share[METRIC_VALUE_SIZE] = "";
+	char text[METRIC_VALUE_SIZE];
+	char *unit = metric_format_value(text, row->metric->formula, row->value);
 
-	if (printer->for_people) {
-		char *rest = metric_format_value(value, row->metric->formula, row->value);
+	page_word(page, strsep(&unit, " "));
+	page_word(page, unit ?: formula_info[row->metric->formula].unit);
+	page_word(page, NULL);
+	if (isfinite(row->link_share))
+		snprintf(text, sizeof(text), "%.1f%%", 100 * row->link_share);
+	page_word(page, isfinite(row->link_share) ? text : NULL);
+	page_word(page, NULL);
+	page_word(page, NULL);
+	put_note(page, row);
+}
 
-		strsep(&rest, " ");
-		unit = rest ?: unit;
-		snprintf(share, sizeof(share), "%.1f%%", 100 * row->link_share);
+static void put_metric(struct page *page, const struct metric_row *row, bool summary)
+{
+	page_double(page, row->value);
+	page_string(page, formula_info[row->metric->formula].unit);
+	page_double(page, row->bytes);
+	page_double(page, row->link_share);
+	page_double(page, row->coverage);
+	page_word(page, summary ? "true" : "false");
+	page_word(page, NULL);
+}
+
+static void print_metrics(struct metric_printer *printer, const struct plan_count *counts,
+			  bool summary)
+{
+	metric_table_compute(printer->table, counts);
+	for (size_t i = 0; i < printer->table->nr_rows; i++) {
+		const struct metric_row *row = &printer->table->rows[i];
+
+		/* These rows complete a total, and are mostly of ports with nothing on them. */
+		if (printer->for_people && !row->value && !row->total &&
+		    !strcmp(row->place.device ?: "", PLACE_OTHER))
+			continue;
+		page_row(printer->page, i);
+		if (printer->for_people)
+			show_metric(printer->page, row);
+		else
+			put_metric(printer->page, row, summary);
 	}
-	rows_double(printer->rows, row->value, value);
-	rows_text(printer->rows, unit);
-	rows_double(printer->rows, row->bytes, "");
-	rows_double(printer->rows, row->link_share, share);
 }
 
-static void put_metric(struct metric_printer *printer, const struct metric_row *row,
-		       uint64_t time_ns, bool summary)
+static void print_events(struct metric_printer *printer, const struct plan_count *counts)
 {
-	enum cspmu_formula formula = row->metric->formula;
-	bool adds_up = formula == CSPMU_FORMULA_BANDWIDTH || formula == CSPMU_FORMULA_PER_CYCLE;
-	struct rows *rows = printer->rows;
+	struct page *page = printer->page;
 
-	put_time(printer, time_ns);
-	rows_text(rows, row->metric->name);
-	/* A total never has the labels of a row above it, even where all of those share them. */
-	if (row->total && printer->for_people)
-		rows_text(rows, adds_up ? "total" : "mean");
-	else
-		put_rank(rows, row->total ? -1 : row->socket);
-	rows_text(rows, row->total ? NULL : row->pmu);
-	put_rank(rows, row->total ? -1 : row->place.port);
-	rows_text(rows, row->place.device);
-	rows_text(rows, row->place.device_name);
-	rows_text(rows, row->place.range);
-	rows_text(rows, row->place.src);
-	rows_text(rows, row->place.dst);
-	put_value(printer, row);
-	rows_double(rows, row->coverage, "");
-	rows_bool(rows, row->metric->confirmed);
-	rows_bool(rows, row->place.inferred);
-	rows_bool(rows, row->total);
-	rows_bool(rows, summary);
-	put_note(printer, row);
-}
+	for (size_t i = 0; i < printer->plan->nr_events; i++) {
+		const struct plan_count *count = &counts[i];
+		const char *note = count->running_ns ? "" : "not counted";
+		char text[96];
 
-static void put_event(struct metric_printer *printer, const struct plan_event *event,
-		      const struct plan_count *count, uint64_t time_ns)
-{
-	const struct plan_pmu *pmu = &printer->plan->pmus[event->pmu];
-	struct rows *rows = printer->rows;
-	char note[96] = "";
+		if (printer->for_people && !*note && count->running_ns < count->enabled_ns) {
+			double coverage = (double)count->running_ns / count->enabled_ns;
 
-	put_time(printer, time_ns);
-	rows_text(rows, pmu->name);
-	put_rank(rows, pmu->socket);
-	rows_text(rows, event->name);
-	if (count->running_ns)
-		rows_u64(rows, count->count);
-	else
-		rows_null(rows);
-	rows_u64(rows, count->enabled_ns);
-	rows_u64(rows, count->running_ns);
-	if (!count->running_ns) {
-		strcpy(note, "not counted");
-	} else if (printer->for_people && count->running_ns < count->enabled_ns) {
-		double coverage = (double)count->running_ns / count->enabled_ns;
-
-		snprintf(note, sizeof(note), "in %.1f%% of the time; scales to %.0f",
-			 percent(coverage), count->count / coverage);
+			snprintf(text, sizeof(text), "in %u.%u%% of the time; scales to %llu",
+				 permille(coverage) / 10, permille(coverage) % 10,
+				 (unsigned long long)MIN(count->count / coverage, 1e19));
+			note = text;
+		}
+		page_row(page, i);
+		if (count->running_ns)
+			page_u64(page, count->count);
+		else
+			page_word(page, NULL);
+		page_u64(page, count->enabled_ns);
+		page_u64(page, count->running_ns);
+		page_word(page, note);
 	}
-	rows_text(rows, note);
 }
 
 static void print_span(struct metric_printer *printer, uint64_t time_ns,
 		       const struct plan_count *counts, bool summary)
 {
-	if (printer->for_people) {
-		snprintf(printer->time, sizeof(printer->time), "%.3f", (double)time_ns / NS_PER_S);
-		if (printer->started)
-			fputc('\n', printer->out);
-		if (summary)
-			fputs("Whole run:\n", printer->out);
-	}
-	printer->started = true;
-	if (printer->table) {
-		metric_table_compute(printer->table, counts);
-		for (size_t i = 0; i < printer->table->nr_rows; i++)
-			put_metric(printer, &printer->table->rows[i], time_ns, summary);
-	} else {
-		for (size_t i = 0; i < printer->plan->nr_events; i++)
-			put_event(printer, &printer->plan->events[i], &counts[i], time_ns);
-	}
-	rows_flush(printer->rows);
+	page_begin(printer->page, time_ns, summary ? "Whole run:\n" : NULL);
+	if (printer->table)
+		print_metrics(printer, counts, summary);
+	else
+		print_events(printer, counts);
+	page_end(printer->page);
 }
 
 void metric_print_interval(struct metric_printer *printer, uint64_t time_ns,

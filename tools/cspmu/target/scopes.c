@@ -247,9 +247,9 @@ static void split_pmu(struct target *target, const struct metric_pmu *pmu)
 {
 	const struct topology *topology = target->topology;
 	struct scopes *scopes = target->scopes;
-	struct metric_scope rest = { .pmu = pmu, .place = { .port = -1, .device = "other" } };
+	struct metric_scope rest = { .pmu = pmu, .place = { .port = -1, .device = PLACE_OTHER } };
 	uint64_t left = topology_all_ports(pmu);
-	bool by_device = target->by & BY_DEVICE, placed = false;
+	bool by_device = target->by & BY_DEVICE, placed = false, filtered = false;
 
 	for (size_t i = 0; i < topology->nr_ports; i++) {
 		const struct pci_port *port = &topology->ports[i];
@@ -262,7 +262,11 @@ static void split_pmu(struct target *target, const struct metric_pmu *pmu)
 			add_device(scopes, pmu, port, &port->devices[j]);
 		if (!by_device)
 			add_port(scopes, pmu, port);
+		filtered |= scopes->count && scopes->list[scopes->count - 1].by_requester;
 	}
+	/* The other ports are empty, and beside the device filter would need a turn of their own. */
+	if (filtered)
+		return;
 	/* A port map need not be complete, whereas every port that tells its number was found. */
 	if (target->by & BY_PORT && (!placed || port_map_applies(topology))) {
 		for (int bit = 0; left >> bit; bit++)

@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""cspmu stat against perf stat -I, in one emulated Tegra410."""
+
+import argparse
+import shlex
+import statistics
+from dataclasses import dataclass
+
+from cspmu_lab.guest import Guest
+
+# Each name matches the 12 PCIe PMUs.
+EVENTS = ["rd_bytes", "wr_bytes", "rd_req", "wr_req", "rd_cum_outs"]
+PMUS = 12
+TOOLS = {"cspmu": "/tmp/cspmu stat", "perf": "/tmp/perf stat -a"}
+FEW, MANY = 10, 110
+
+
+@dataclass
+class Cost:
+    wall_ms: float
+    cpu_ms: float
+    peak_kib: int
+
+
+def events(times: int = 1) -> str:
+    return " ".join(f"-e nvidia_pcie/{event},src_rp_mask={mask + 1}/"
+                    for mask in range(times) for event in EVENTS)
+
+
+def run(guest: Guest, command: str, lines: int) -> Cost:
+    """Run a command that must print at least this many lines."""
+    script = (f"TIMEFORMAT='%3R %3U %3S'; time {command} -o /tmp/out && wc -l </tmp/out")
+    result = guest.run(script, timeout=3600)
+    if result.status or int(result.stdout) < lines:
+        raise SystemExit(f"{command} failed:\n{result.stdout}{result.stderr}")
+    wall, user, system = map(float, result.stderr.split()[-3:])
+    return Cost(1000 * wall, 1000 * (user + system), 0)
+
+
+def peak_kib(guest: Guest, command: str) -> int:
+    guest.output(["/usr/bin/time", "-f", "%M", "-o", "/tmp/peak", *shlex.split(command)],
+                 timeout=3600)
+    return int(guest.output("cat /tmp/peak"))
+
+
+def intervals(guest: Guest, command: str, count: int, period_ms: int, times: int) -> Cost:
+    return run(guest, f"{command} {events(times)} -I {period_ms} --interval-count {count}",
+               count * times * len(EVENTS))
+
+
+def interval_cpu_ms(guest: Guest, command: str, rounds: int, times: int = 1) -> float:
+    """The difference between a long run and a short one leaves out the start and the end."""
+    return statistics.median(
+        (intervals(guest, command, MANY, 20, times).cpu_ms
+         - intervals(guest, command, FEW, 20, times).cpu_ms) / (MANY - FEW) for _ in range(rounds))
+
+
+def startup_ms(guest: Guest, command: str, rounds: int, times: int = 1) -> float:
+    return statistics.median(intervals(guest, command, 1, 1, times).wall_ms
+                             for _ in range(2 * rounds - 1))
+
+
+def show(what: str, ours: float, theirs: float, unit: str, limit: float) -> bool:
+    met = ours / theirs <= limit
+    print(f"{what:<44} {ours:>9.3f} {theirs:>9.3f} {unit:<4} {ours / theirs:>6.3f} {limit:>6.3f}"
+          f"{'' if met else '  MISSED'}", flush=True)
+    return met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clock", choices=["host", "instructions"], default="instructions")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--intervals", type=int, default=100_000, help="of the long run")
+    args = parser.parse_args()
+    ours, perf = TOOLS["cspmu"], TOOLS["perf"]
+    met = []
+
+    with Guest("tegra410", clock=args.clock) as guest:
+        guest.output("cp -L $(command -v cspmu perf) /tmp")
+        for command in TOOLS.values():
+            intervals(guest, command, 1, 1, 1)
+        print(f"Emulated Tegra410, {args.clock} clock, {len(EVENTS) * PMUS} events on {PMUS} PMUs; "
+              f"{guest.output('perf --version').strip()}")
+        print(f"{'':<44} {'cspmu':>9} {'peer':>9} {'':<4} {'ratio':>6} {'limit':>6}")
+        peer = interval_cpu_ms(guest, f"{perf} -A", args.rounds)
+        merged = interval_cpu_ms(guest, perf, args.rounds)
+        table = interval_cpu_ms(guest, ours, args.rounds)
+        met.append(show("CPU an interval, against perf", table, merged, "ms", 1 / 3))
+        met.append(show("  against perf -A, which has the same rows", table, peer, "ms", 1 / 3))
+        met.append(show("  --json, against perf", interval_cpu_ms(
+            guest, f"{ours} --json", args.rounds), merged, "ms", 1 / 3))
+        start = startup_ms(guest, ours, args.rounds)
+        met.append(show("start-up", start, startup_ms(guest, perf, args.rounds), "ms", 1 / 5))
+        tail = f"{events()} -I 20 --interval-count {FEW} -o /dev/null"
+        met.append(show("peak memory", peak_kib(guest, f"{ours} {tail}") / 1024,
+                        peak_kib(guest, f"{perf} {tail}") / 1024, "MiB", 1 / 5))
+        met.append(show("CPU an interval, 600 events against 60",
+                        interval_cpu_ms(guest, ours, 1, times=10), table, "ms", 10))
+        met.append(show("start-up, 600 events against 60", startup_ms(guest, ours, 1, times=10),
+                        start, "ms", 10))
+        long_run = f"{ours} dma --dev nvme0 -I 100us -o /dev/null --interval-count"
+        met.append(show(f"peak memory, {args.intervals} intervals against 100",
+                        peak_kib(guest, f"{long_run} {args.intervals}") / 1024,
+                        peak_kib(guest, f"{long_run} 100") / 1024, "MiB", 1.1))
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
