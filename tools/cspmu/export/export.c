@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* cspmu export: counters for Prometheus, in a file that node_exporter serves. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+#include "common/message.h"
+#include "series.h"
+#include "target.h"
+#include "textfile.h"
+
+#define DEFAULT_PATH "/var/lib/prometheus/node-exporter/cspmu.prom"
+#define DEFAULT_INTERVAL_NS (5 * NS_PER_S)
+
+static const char help[] =
+	"Usage: cspmu export [mem|dma|mmio|link...] [OPTION...]\n"
+	"Keep a file of Prometheus counters up to date, for node_exporter's textfile\n"
+	"collector. By default it counts all bandwidths and nothing else, by PMU.\n"
+	"\n"
+	"  -o, --output FILE    the file, or - for standard output; the default is\n"
+	"                       " DEFAULT_PATH "\n"
+	"  -I, --interval TIME  how often to write it (5s); a bare number is milliseconds\n"
+	"      --once           stop after one interval\n"
+	"      --by KEY,...     split further, by port, device, src or dst\n"
+	"      --dev DEVICE     only this PCI device; it can be repeated\n"
+	"      --bar N          mmio: only this BAR of the device\n"
+	"      --range RANGE    mmio: only these addresses, such as 0x4000000000+16M\n"
+	"      --latency        add latencies and hit rates, which take more counters\n"
+	"      --all            add every metric, however many counters that takes\n"
+	"  -M, --metric NAME    only these metrics; commas and wildcards are allowed\n"
+	"      --port-map FILE  Grace's port map (" PORT_MAP_PATH ")\n"
+	"  -h, --help           show this\n"
+	"\n"
+	"Examples:\n"
+	"  sudo systemctl enable --now cspmu-export   run it as a service\n"
+	"  cspmu export -o - -I 1s --once             see what it would write\n"
+	"  cspmu export dma --by device -o /var/lib/node_exporter/dma.prom\n";
+
+struct options {
+	struct target target;
+	struct session_timing timing;
+	const char *path;
+	bool latency;
+	bool help;
+};
+
+enum {
+	OPTION_LATENCY = 0x100,
+	OPTION_ONCE
+};
+
+static int take_option(struct options *options, int option, char **argv)
+{
+	switch (option) {
+	case 'h':
+		options->help = true;
+		return EXIT_DONE;
+	case 'I':
+		return target_parse_interval(optarg, &options->timing.interval_ns);
+	case OPTION_ONCE:
+		options->timing.intervals = 1;
+		return EXIT_DONE;
+	case 'o':
+		options->path = optarg;
+		return EXIT_DONE;
+	case OPTION_LATENCY:
+		options->latency = true;
+		return EXIT_DONE;
+	case 'e':
+		return fail_usage("export writes metrics, not raw events; choose them with -M");
+	case '?':
+	case ':':
+		return fail_option(option, argv);
+	default:
+		return target_option(&options->target, option, optarg);
+	}
+}
+
+static int parse(int argc, char **argv, struct options *options)
+{
+	static const struct option known[] = {
+		TARGET_LONG_OPTIONS,
+		{ "help", no_argument, NULL, 'h' },
+		{ "interval", required_argument, NULL, 'I' },
+		{ "latency", no_argument, NULL, OPTION_LATENCY },
+		{ "once", no_argument, NULL, OPTION_ONCE },
+		{ "output", required_argument, NULL, 'o' },
+		{},
+	};
+	struct target *target = &options->target;
+	int option, status = EXIT_DONE;
+
+	while (!status && !options->help &&
+	       (option = getopt_long(argc, argv, "-:hI:o:" TARGET_SHORT_OPTIONS, known, NULL)) !=
+		       -1)
+		status = take_option(options, option, argv);
+	if (!status && !options->help && optind < argc)
+		return fail_usage("export runs no command; see \"cspmu export --help\"");
+	if (!options->latency && !target->all && !target->nr_patterns)
+		target->bandwidth_only = true;
+	/* With no target at all, the plan would take the less usual metrics too. */
+	if (!target->targets && !target->nr_patterns && !target->nr_devices && !target->range &&
+	    !target->bar)
+		target->targets = CSPMU_TARGETS;
+	return status;
+}
+
+/* One message for a run of failures: the service may well outlast a full disk. */
+static void tell_change(const char *path, int error, int last_error)
+{
+	if (error && error != last_error)
+		warning("cannot write %s: %s; it stays as it was, and counting goes on", path,
+			strerror(error));
+	if (!error && last_error)
+		note("%s is up to date again", path);
+}
+
+static int publish(struct textfile *file, struct exposition *exposition,
+		   const struct session_interval *interval)
+{
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+	int error;
+
+	if (out)
+		exposition_write(exposition, interval, out);
+	if (!out || fclose(out))
+		die("out of memory");
+	error = textfile_replace(file, text, size);
+	free(text);
+	return error;
+}
+
+/* @file is NULL for standard output. */
+static int run(const struct options *options, struct session *session, struct textfile *file)
+{
+	struct exposition *exposition = exposition_new(options->target.plan);
+	FILE *previous = file ? textfile_previous(file) : NULL;
+	enum session_wake wake = SESSION_TICK;
+	int status, error = 0;
+
+	if (previous) {
+		exposition_resume(exposition, previous);
+		fclose(previous);
+	}
+	status = session_start(session, &options->timing, NULL);
+	while (!status && wake != SESSION_END) {
+		int last_error = error;
+
+		wake = session_wait(session, NULL, 0);
+		if (wake == SESSION_OTHER)
+			continue;
+		if (file) {
+			error = publish(file, exposition, session_read(session));
+			tell_change(options->path, error, last_error);
+		} else {
+			exposition_write(exposition, session_read(session), stdout);
+			status = flush_output(stdout, "standard output");
+		}
+	}
+	exposition_free(exposition);
+	return error ? EXIT_FAILED : status;
+}
+
+static int export(struct options *options)
+{
+	const char *suffix = strrchr(options->path, '.');
+	struct textfile *file = NULL;
+	struct session *session;
+	int status = target_plan(&options->target);
+
+	if (status)
+		return status;
+	session = session_open(options->target.plan, options->target.sysfs);
+	if (!session)
+		return EXIT_FAILED;
+	if (strcmp(options->path, "-")) {
+		file = textfile_open(options->path);
+		status = file ? EXIT_DONE : EXIT_FAILED;
+	}
+	if (file && (!suffix || strcmp(suffix, ".prom")))
+		warning("node_exporter reads only files that end in .prom, unlike %s",
+			options->path);
+	status = status ?: run(options, session, file);
+	session_close(session);
+	textfile_close(file);
+	return status;
+}
+
+static int export_main(int argc, char **argv)
+{
+	struct options options = { .timing.interval_ns = DEFAULT_INTERVAL_NS,
+				   .path = DEFAULT_PATH };
+	int status = parse(argc, argv, &options);
+
+	if (options.help)
+		fputs(help, stdout);
+	else if (!status)
+		status = export(&options);
+	target_free(&options.target);
+	return status;
+}
+
+COMMAND(export, 80, export_main, "keep a file of counters for Prometheus");

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Naming the rows of metrics as time series, and writing Prometheus's text format. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/message.h"
+#include "common/text.h"
+#include "metrics/table.h"
+#include "series.h"
+
+#define ELAPSED "cspmu_elapsed_seconds_total"
+#define COVERAGE "cspmu_coverage_ratio"
+/* A counter that is missing for now stays in the file as a comment, for the next run's sake. */
+#define HELD "# held "
+
+/* Prometheus wants base units, named at the end. */
+static const struct {
+	const char *suffix;
+	double scale;
+} units[CSPMU_FORMULAS] = {
+	[CSPMU_FORMULA_BANDWIDTH] = { "bytes_total", 1 },
+	[CSPMU_FORMULA_LATENCY] = { "seconds", 1e-9 },
+	[CSPMU_FORMULA_PERCENT] = { "ratio", 0.01 },
+	[CSPMU_FORMULA_PER_CYCLE] = { "per_cycle", 1 },
+	[CSPMU_FORMULA_CLOCK] = { "hertz", 1 },
+};
+
+/**
+ * struct series - one row
+ * @row: the row
+ * @key: its name and {labels}
+ * @name_length: where the name ends in @key
+ * @base: what earlier runs counted
+ */
+struct series {
+	const struct metric_row *row;
+	char *key;
+	int name_length;
+	double base;
+};
+
+struct exposition {
+	struct metric_table *table;
+	struct series *series;
+	size_t nr_series;
+	double earlier_seconds;
+};
+
+static void write_label(FILE *out, const char *name, const char *value)
+{
+	if (!value)
+		return;
+	fprintf(out, ",%s=", name);
+	text_write(out, TEXT_LABEL, value);
+}
+
+static char *make_key(const struct metric_row *row, unsigned int by)
+{
+	const struct plan_place *place = &row->place;
+	char *key;
+	size_t size;
+	FILE *out = open_memstream(&key, &size);
+
+	if (!out)
+		die("out of memory");
+	fprintf(out, "cspmu_%s_%s{pmu=", row->metric->name, units[row->metric->formula].suffix);
+	text_write(out, TEXT_LABEL, row->pmu);
+	if (row->socket >= 0)
+		fprintf(out, ",socket=\"%d\"", row->socket);
+	if (place->port >= 0)
+		fprintf(out, ",port=\"%d\"", place->port);
+	write_label(out, "device", place->device);
+	write_label(out, "device_name", place->device_name);
+	write_label(out, "range", place->range);
+	write_label(out, "src", by & BY_SRC ? place->src : NULL);
+	write_label(out, "dst", by & BY_DST ? place->dst : NULL);
+	write_label(out, "mapping", place->inferred ? "inferred" : NULL);
+	write_label(out, "formula", row->metric->confirmed ? NULL : "unconfirmed");
+	fputc('}', out);
+	if (fclose(out))
+		die("out of memory");
+	return key;
+}
+
+/* Prometheus does the adding up: a total among the series would be counted twice. */
+struct exposition *exposition_new(const struct plan *plan)
+{
+	struct exposition *exposition = xcalloc(1, sizeof(*exposition));
+
+	exposition->table = metric_table_new(plan, plan->by | BY_PMU);
+	for (size_t i = 0; i < exposition->table->nr_rows; i++) {
+		const struct metric_row *row = &exposition->table->rows[i];
+		struct series *series;
+
+		if (row->total)
+			continue;
+		series = ARRAY_APPEND(exposition->series, exposition->nr_series);
+		series->row = row;
+		series->key = make_key(row, plan->by);
+		series->name_length = strcspn(series->key, "{");
+	}
+	return exposition;
+}
+
+void exposition_free(struct exposition *exposition)
+{
+	for (size_t i = 0; i < exposition->nr_series; i++)
+		free(exposition->series[i].key);
+	free(exposition->series);
+	metric_table_free(exposition->table);
+	free(exposition);
+}
+
+static void resume_line(struct exposition *exposition, char *line)
+{
+	char *space = strrchr(line, ' '), *end;
+	double value = space ? strtod(space, &end) : -1;
+
+	if (!space || value < 0 || !isfinite(value) || *end != '\n')
+		return;
+	*space = '\0';
+	if (!strncmp(line, HELD, strlen(HELD)))
+		line += strlen(HELD);
+	if (!strcmp(line, ELAPSED))
+		exposition->earlier_seconds = value;
+	for (size_t i = 0; i < exposition->nr_series; i++)
+		if (!strcmp(line, exposition->series[i].key))
+			exposition->series[i].base = value;
+}
+
+void exposition_resume(struct exposition *exposition, FILE *previous)
+{
+	char *line = NULL;
+	size_t size = 0;
+
+	while (getline(&line, &size, previous) > 0)
+		resume_line(exposition, line);
+	free(line);
+}
+
+static void write_family(FILE *out, const struct series *series)
+{
+	const struct plan_metric *metric = series->row->metric;
+	bool counter = metric->formula == CSPMU_FORMULA_BANDWIDTH;
+
+	fprintf(out, "# HELP %.*s %s: %s.\n# TYPE %.*s %s\n", series->name_length, series->key,
+		counter ? "Bytes" : "In the last interval", metric->help, series->name_length,
+		series->key, counter ? "counter" : "gauge");
+}
+
+/* What was not counted is left out, since a counter that stands still would say "idle". */
+static void write_sample(FILE *out, const struct series *series)
+{
+	const struct metric_row *row = series->row;
+
+	if (row->metric->formula == CSPMU_FORMULA_BANDWIDTH)
+		fprintf(out, "%s%s %.0f\n", isnan(row->value) ? HELD : "", series->key,
+			series->base + row->cumulative_bytes);
+	else if (isfinite(row->value))
+		fprintf(out, "%s %.9g\n", series->key,
+			row->value * units[row->metric->formula].scale);
+}
+
+void exposition_write(struct exposition *exposition, const struct session_interval *interval,
+		      FILE *out)
+{
+	const struct series *first = exposition->series, *end = first + exposition->nr_series;
+
+	metric_table_update(exposition->table, interval->counts);
+	for (const struct series *series = first; series < end; series++) {
+		if (series == first ||
+		    strcmp(series->row->metric->name, series[-1].row->metric->name))
+			write_family(out, series);
+		write_sample(out, series);
+	}
+	fputs("# HELP " COVERAGE " Share of the last interval for which the metric had a counter; "
+	      "the rest is estimated.\n# TYPE " COVERAGE " gauge\n",
+	      out);
+	for (const struct series *series = first; series < end; series++)
+		fprintf(out, COVERAGE "{metric=\"%s\",%s %.4g\n", series->row->metric->name,
+			series->key + series->name_length + 1, series->row->coverage);
+	fprintf(out,
+		"# HELP " ELAPSED " Time that the byte counters cover; divide by its rate.\n"
+		"# TYPE " ELAPSED " counter\n" ELAPSED " %.6f\n",
+		exposition->earlier_seconds + (double)interval->time_ns / NS_PER_S);
+}

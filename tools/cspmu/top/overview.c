@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Top's first page: a section for each kind of line. */
+#include <math.h>
+#include <string.h>
+
+#include "screen.h"
+#include "topology/portmap.h"
+#include "view.h"
+
+#define NAME_WIDTH 23
+#define SHARE_WIDTH 5
+/* Bars are measured against this many intervals, so that a burst long ago does not dwarf them. */
+#define RECENT 60
+
+static const char *const section_names[] = { "SOCKETS", "MEMORY", "LINKS", "PCIE" };
+
+/* The widths of the columns; 0 for those that do not fit. */
+struct layout {
+	int name, latency, coverage, link, bar, history;
+};
+
+static int take(int *left, int width)
+{
+	if (*left < width)
+		return 0;
+	*left -= width;
+	return width;
+}
+
+static struct layout lay_out(int columns)
+{
+	int left = columns - 2 * VALUE_WIDTH - SHARE_WIDTH;
+	struct layout layout = { .coverage = SHARE_WIDTH };
+
+	layout.name = take(&left, MIN(left, NAME_WIDTH));
+	layout.latency = take(&left, VALUE_WIDTH);
+	if (left >= 30) {
+		layout.link = take(&left, SHARE_WIDTH);
+		layout.name += take(&left, MIN(left / 5, 16));
+	}
+	layout.history = left >= 14 ? take(&left, MIN(left / 2, HISTORY)) : 0;
+	layout.bar = left >= 5 ? left : 0;
+	return layout;
+}
+
+static enum kind section_of(const struct line *line)
+{
+	return MIN(line->kind, KIND_ROOT_COMPLEX);
+}
+
+/* Why the root complexes have no devices under them, if the user can change that. */
+static const char *device_hint(const struct view *view)
+{
+	const struct topology *topology = view->lines.topology;
+
+	for (size_t i = 0; i < view->lines.count; i++)
+		if (view->lines.all[i]->kind == KIND_DEVICE)
+			return "";
+	if (!topology->nr_ports)
+		return "";
+	if (port_map_applies(topology))
+		return "; see cspmu map";
+	return topology->ports->unreadable ? "; sudo for devices" : "";
+}
+
+static void draw_heading(const struct view *view, int row, enum kind section,
+			 const struct layout *layout)
+{
+	int column = screen_text(row, 0, layout->name, INK_HEADING, "%s%s", section_names[section],
+				 section == KIND_ROOT_COMPLEX ? device_hint(view) : "");
+
+	column = screen_text(row, column, -VALUE_WIDTH, INK_HEADING, "READ ");
+	column = screen_text(row, column, -VALUE_WIDTH, INK_HEADING, "WRITE ");
+	column = screen_text(row, column, -layout->latency, INK_HEADING, "LATENCY ");
+	column = screen_text(row, column, -layout->coverage, INK_HEADING, "COV ");
+	column = screen_text(row, column, -layout->link, INK_HEADING, "%s",
+			     section == KIND_ROOT_COMPLEX ? "LINK " : "");
+	column = screen_text(row, column, layout->bar, INK_HEADING, "BAR");
+	screen_text(row, column, -layout->history, INK_HEADING, "PAST");
+}
+
+static int draw_name(const struct view *view, const struct line *line, int row, int width)
+{
+	bool selected = line == view->selected;
+	bool inferred = line->kind == KIND_DEVICE && line->place.inferred;
+	int indent = line->parent ? 3 : 1, room = width - indent - inferred;
+	enum ink ink = selected ? INK_SELECTED : INK_PLAIN;
+
+	screen_text(row, 0, width, ink, "%s", selected ? ">" : "");
+	indent = screen_text(row, indent, MIN(room, (int)strlen(line->label)), ink, "%s",
+			     line->label);
+	screen_text(row, indent, inferred, ink, "*");
+	return width;
+}
+
+static int draw_cell(int row, int column, const struct metric_row *cell)
+{
+	if (!cell)
+		return column + VALUE_WIDTH;
+	return draw_value(row, column, cell->metric->formula, cell->value, cell->metric->confirmed);
+}
+
+static int draw_coverage(const struct view *view, int row, int column, double coverage)
+{
+	if (coverage < 1 && view->lines.intervals)
+		screen_text(row, column, -SHARE_WIDTH, INK_CAUTION, "%d%% ", (int)(100 * coverage));
+	return column + SHARE_WIDTH;
+}
+
+static double link_share(const struct line *line)
+{
+	if (line->kind != KIND_DEVICE || !line->read || !line->write || isnan(line_traffic(line)))
+		return NAN;
+	return MAX(line->read->link_share, line->write->link_share);
+}
+
+static void draw_line(const struct view *view, const struct line *line, int row,
+		      const struct layout *layout, double peak)
+{
+	int column = draw_name(view, line, row, layout->name);
+
+	column = draw_cell(row, column, line->read);
+	column = draw_cell(row, column, line->write);
+	if (layout->latency)
+		column = draw_cell(row, column, line->latency);
+	column = draw_coverage(view, row, column, line_coverage(line));
+	if (!isnan(link_share(line)))
+		screen_text(row, column, -layout->link, INK_PLAIN, "%.0f%% ",
+			    100 * link_share(line));
+	column += layout->link;
+	if (layout->bar && peak > 0)
+		screen_bar(row, column, layout->bar - 1, line->read ? line->read->value / peak : 0,
+			   line->write ? line->write->value / peak : 0);
+	draw_history(view, line, row, column + layout->bar, layout->history, 1);
+}
+
+/* A socket's traffic of one kind. Links and root complexes add up; a cache and its DRAM do not. */
+struct total {
+	bool present, unconfirmed;
+	double value, coverage;
+	const char *name;
+};
+
+static struct total total_of(const struct view *view, enum kind kind, int socket)
+{
+	struct total total = { .coverage = 1, .name = section_names[kind] };
+
+	for (size_t i = 0; i < view->lines.count; i++) {
+		const struct line *line = view->lines.all[i];
+
+		if (line->kind != kind || line->socket != socket || (!line->read && !line->write) ||
+		    (kind == KIND_MEMORY && !strstr(line->stem, "dram")))
+			continue;
+		total.present = true;
+		total.value += line_traffic(line);
+		total.coverage = MIN(total.coverage, line_coverage(line));
+		total.unconfirmed |= !line_is_confirmed(line);
+		if (kind == KIND_MEMORY)
+			total.name = strcmp(line->stem, "dram") ? "CPU DRAM" : "DRAM";
+	}
+	return total;
+}
+
+/* With @line NULL, the heading. Reads and writes are added up. */
+static void draw_socket(const struct view *view, const struct line *line, int socket, int row,
+			const struct layout *layout)
+{
+	int column = line ? draw_name(view, line, row, layout->name) :
+			    screen_text(row, 0, layout->name, INK_HEADING, "SOCKETS, read+write");
+	double coverage = 1;
+
+	for (enum kind kind = KIND_MEMORY; kind <= KIND_ROOT_COMPLEX; kind++) {
+		struct total total = total_of(view, kind, socket);
+
+		if (!total.present || column + VALUE_WIDTH + SHARE_WIDTH > screen_columns())
+			continue;
+		coverage = MIN(coverage, total.coverage);
+		if (line)
+			draw_value(row, column, CSPMU_FORMULA_BANDWIDTH, total.value,
+				   !total.unconfirmed);
+		else
+			screen_text(row, column, -VALUE_WIDTH, INK_HEADING, "%s ", total.name);
+		column += VALUE_WIDTH;
+	}
+	column = MAX(column, layout->name + 2 * VALUE_WIDTH + layout->latency);
+	if (line)
+		draw_coverage(view, row, column, coverage);
+	else
+		screen_text(row, column, -SHARE_WIDTH, INK_HEADING, "COV ");
+}
+
+/* Scroll no further than it takes to show the cursor. Returns how many rows there are. */
+static int scroll_to_cursor(struct view *view, int room)
+{
+	enum kind section = KIND_NONE;
+	int rows = 0, cursor = 0;
+
+	for (size_t i = 0; i < view->lines.count; i++) {
+		const struct line *line = view->lines.all[i];
+
+		if (!view_shows(view, line))
+			continue;
+		rows += section_of(line) != section;
+		section = section_of(line);
+		if (line == view->selected)
+			cursor = rows;
+		rows++;
+	}
+	/* The first row always shows a heading, so the cursor stays below it. */
+	view->overview_scroll = MIN(MIN(view->overview_scroll, cursor - 1), rows - room);
+	view->overview_scroll = MAX(MAX(view->overview_scroll, cursor - room + 1), 0);
+	return rows;
+}
+
+static double section_peak(const struct view *view, enum kind section)
+{
+	double peak = 0;
+
+	for (size_t i = 0; i < view->lines.count; i++)
+		if (section_of(view->lines.all[i]) == section)
+			peak = MAX(peak, line_peak(&view->lines, view->lines.all[i], RECENT));
+	return peak;
+}
+
+static void draw_section_heading(const struct view *view, const struct line *line, int row,
+				 const struct layout *layout)
+{
+	screen_text(row, 0, screen_columns(), INK_PLAIN, "%s", "");
+	if (line->kind == KIND_SOCKET)
+		draw_socket(view, NULL, line->socket, row, layout);
+	else
+		draw_heading(view, row, section_of(line), layout);
+}
+
+bool overview_draw(struct view *view)
+{
+	const struct layout layout = lay_out(screen_columns());
+	int room = screen_rows() - PAGE_MARGIN, rows = scroll_to_cursor(view, room);
+	int row = PAGE_TOP - view->overview_scroll, end = PAGE_TOP + room;
+	enum kind section = KIND_NONE;
+	double peak = 0;
+
+	for (size_t i = 0; i < view->lines.count && row < end; i++) {
+		const struct line *line = view->lines.all[i];
+
+		if (!view_shows(view, line))
+			continue;
+		if (section_of(line) != section) {
+			section = section_of(line);
+			peak = section_peak(view, section);
+			draw_section_heading(view, line, MAX(row, PAGE_TOP), &layout);
+			row++;
+		}
+		if (row > PAGE_TOP && row < end && line->kind == KIND_SOCKET)
+			draw_socket(view, line, line->socket, row, &layout);
+		else if (row > PAGE_TOP && row < end)
+			draw_line(view, line, row, &layout, peak);
+		row++;
+	}
+	return view->overview_scroll + room < rows;
+}

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* cspmu top: a live view of who is using the bandwidth. */
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "common/message.h"
+#include "counting/session.h"
+#include "cspmu-tools.h"
+#include "screen.h"
+#include "target.h"
+#include "view.h"
+
+static const char help[] =
+	"Usage: cspmu top [mem|dma|mmio|link...] [OPTION...]\n"
+	"Watch the traffic of each socket, memory, link, root complex and device.\n"
+	"\n"
+	"  -I, --interval TIME  how often to update (1s); a bare number is milliseconds\n"
+	"      --bandwidth      leave out latencies, so that fewer events take turns\n"
+	"      --all            add the less usual metrics\n"
+	"      --dev DEVICE     only this PCI device; it can be repeated\n"
+	"      --by KEY         what to list under a root complex: device (the default)\n"
+	"                       or port; pmu for nothing\n"
+	"      --port-map FILE  Grace's port map (" PORT_MAP_PATH ")\n"
+	"      --ascii          draw with ASCII only, as without a UTF-8 locale\n"
+	"      --no-color       use no colour, as with NO_COLOR set\n"
+	"  -h, --help           show this\n"
+	"\n"
+	"Keys: arrows choose, Enter drills down, Esc goes back, s sorts, r reverses,\n"
+	"p pauses, ? explains the screen and q quits.\n"
+	"\n"
+	"Examples:\n"
+	"  sudo cspmu top\n"
+	"  sudo cspmu top dma --bandwidth -I 250ms\n"
+	"  sudo cspmu top --by port        on Grace without a port map\n";
+
+struct options {
+	struct target target;
+	struct session_timing timing;
+	bool ascii;
+	bool no_colour;
+	bool help;
+};
+
+enum {
+	OPTION_ASCII = 0x100,
+	OPTION_NO_COLOUR
+};
+
+static int take_option(struct options *options, int option, char **argv)
+{
+	switch (option) {
+	case 'h':
+		options->help = true;
+		return EXIT_DONE;
+	case 'I':
+		return target_parse_interval(optarg, &options->timing.interval_ns);
+	case OPTION_ASCII:
+		options->ascii = true;
+		return EXIT_DONE;
+	case OPTION_NO_COLOUR:
+		options->no_colour = true;
+		return EXIT_DONE;
+	case '?':
+	case ':':
+		return fail_option(option, argv);
+	default:
+		return target_option(&options->target, option, optarg);
+	}
+}
+
+static int parse(int argc, char **argv, struct options *options)
+{
+	static const struct option known[] = {
+		{ "all", no_argument, NULL, TARGET_ALL },
+		{ "ascii", no_argument, NULL, OPTION_ASCII },
+		{ "bandwidth", no_argument, NULL, TARGET_BANDWIDTH },
+		{ "by", required_argument, NULL, TARGET_BY },
+		{ "dev", required_argument, NULL, TARGET_DEV },
+		{ "help", no_argument, NULL, 'h' },
+		{ "interval", required_argument, NULL, 'I' },
+		{ "no-color", no_argument, NULL, OPTION_NO_COLOUR },
+		{ "no-colour", no_argument, NULL, OPTION_NO_COLOUR },
+		{ "port-map", required_argument, NULL, TARGET_PORT_MAP },
+		{ "sysfs", required_argument, NULL, TARGET_SYSFS },
+		{},
+	};
+	struct target *target = &options->target;
+	int option, status = EXIT_DONE;
+
+	while (!status && !options->help &&
+	       (option = getopt_long(argc, argv, "-:hI:", known, NULL)) != -1)
+		status = take_option(options, option, argv);
+	if (status || options->help)
+		return status;
+	if (optind < argc)
+		return fail_usage("top runs no command; \"cspmu stat -- COMMAND\" does");
+	if (target->by & (BY_SRC | BY_DST))
+		return fail_usage("top cannot split by src or dst; \"cspmu stat -I 1s\" can");
+	if (target->targets == CSPMU_MMIO)
+		return fail_usage("top shows mmio in the details of dma; name both");
+	if (!target->targets && !target->nr_devices)
+		target->targets = CSPMU_TARGETS;
+	target->by = target->by ?: BY_DEVICE;
+	target->lenient = true;
+	return EXIT_DONE;
+}
+
+static const char *title_of(const struct target *target)
+{
+	const struct topology *topology = target->topology;
+
+	/* The sums of sockets and root complexes then lack their other devices. */
+	if (target->nr_devices)
+		return "chosen devices only";
+	for (size_t i = 0; i < topology->nr_pmus; i++) {
+		const struct cspmu_model *model = topology->pmus[i].model;
+
+		if (model && cspmu_model_chip(model)->board)
+			return cspmu_model_chip(model)->title;
+	}
+	return "";
+}
+
+/* Through a descriptor, since a signal that came just before the sleep would go unnoticed. */
+static int watch_size(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGWINCH);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+static void take_interval(struct view *view, struct target *target, struct session *session,
+			  bool *missed)
+{
+	const struct session_interval *interval = session_read(session);
+
+	if (!view->paused) {
+		if (*missed)
+			lines_update(&view->lines, NULL);
+		target_refresh_links(target);
+		lines_update(&view->lines, interval->counts);
+		lines_sort(&view->lines, view->sort, view->reverse);
+	}
+	*missed = view->paused;
+}
+
+static bool take_keys(struct view *view)
+{
+	for (int key; (key = screen_key()) >= 0;)
+		if (!view_key(view, key))
+			return false;
+	return true;
+}
+
+static void interact(struct view *view, struct target *target, struct session *session)
+{
+	struct pollfd fds[] = { { STDIN_FILENO, POLLIN, 0 }, { watch_size(), POLLIN, 0 } };
+	struct signalfd_siginfo signal;
+	bool missed = false;
+
+	screen_resize();
+	do {
+		enum session_wake wake;
+
+		view_draw(view);
+		wake = session_wait(session, fds, ARRAY_SIZE(fds));
+		if (wake == SESSION_END || fds[0].revents & (POLLHUP | POLLERR | POLLNVAL))
+			break;
+		if (wake == SESSION_TICK)
+			take_interval(view, target, session, &missed);
+		if (fds[1].revents && read(fds[1].fd, &signal, sizeof(signal)) > 0)
+			screen_resize();
+	} while (take_keys(view));
+	close(fds[1].fd);
+}
+
+static int watch(struct options *options, struct session *session)
+{
+	struct target *target = &options->target;
+	struct view view = { .title = title_of(target),
+			     .interval_ns = options->timing.interval_ns };
+	int status;
+
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+		return fail("top needs a terminal; for a pipe or a file, use \"cspmu stat -I 1s\"");
+	lines_init(&view.lines, target->plan, target->topology);
+	status = view.lines.count ? session_start(session, &options->timing, NULL) :
+				    fail("top has nothing to show of these; try \"cspmu stat\"");
+	if (!status)
+		status = screen_open(!options->no_colour, !options->ascii);
+	if (!status) {
+		lines_sort(&view.lines, view.sort, view.reverse);
+		view.selected = view.lines.all[0];
+		interact(&view, target, session);
+		screen_close();
+	}
+	lines_free(&view.lines);
+	return status;
+}
+
+static int top(struct options *options)
+{
+	int status = target_plan(&options->target);
+	struct session *session;
+
+	if (status)
+		return status;
+	session = session_open(options->target.plan, options->target.sysfs);
+	status = session ? watch(options, session) : EXIT_FAILED;
+	session_close(session);
+	return status;
+}
+
+static int top_main(int argc, char **argv)
+{
+	struct options options = { .timing.interval_ns = NS_PER_S,
+				   .no_colour = *(getenv("NO_COLOR") ?: "") };
+	int status = parse(argc, argv, &options);
+
+	if (options.help)
+		fputs(help, stdout);
+	else if (!status)
+		status = top(&options);
+	target_free(&options.target);
+	return status;
+}
+
+COMMAND(top, 70, top_main, "watch who is using the bandwidth");

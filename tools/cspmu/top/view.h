@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Top's pages, and what the user has chosen to see on them. */
+#ifndef CSPMU_TOP_VIEW_H
+#define CSPMU_TOP_VIEW_H
+
+#include "lines.h"
+
+/**
+ * struct view - the state of the screen
+ * @lines: what there is to show
+ * @title: the machine's name
+ * @interval_ns: the time from one update to the next
+ * @sort: the order of the lines
+ * @reverse: or its opposite
+ * @paused: intervals are being dropped
+ * @help: the help is shown
+ * @socket: the socket line that the overview is narrowed to, or NULL
+ * @opened: the line whose details are shown, or NULL
+ * @selected: the line under the cursor, which follows it when the order changes
+ * @overview_scroll: how many of the overview's rows are above the screen
+ * @page_scroll: the same for the details or the help
+ */
+struct view {
+	struct lines lines;
+	const char *title;
+	uint64_t interval_ns;
+	enum sort_key sort;
+	bool reverse;
+	bool paused;
+	bool help;
+	const struct line *socket;
+	const struct line *opened;
+	const struct line *selected;
+	int overview_scroll;
+	int page_scroll;
+};
+
+/* A page lies between the banner and the line of keys. */
+#define PAGE_TOP 1
+#define PAGE_MARGIN 2
+
+/* Returns false for a key that ends top. */
+bool view_key(struct view *view, int key);
+void view_draw(struct view *view);
+/* Whether the overview has this line. */
+bool view_shows(const struct view *view, const struct line *line);
+
+/* These return whether there is more below the screen. */
+bool overview_draw(struct view *view);
+bool details_draw(struct view *view);
+
+/* A value in 12 cells, the last for a "?" if it is not @confirmed. Returns the column after it. */
+int draw_value(int row, int column, enum cspmu_formula formula, double value, bool confirmed);
+/* The last @width intervals, the latest on the right, scaled to the highest of them. */
+void draw_history(const struct view *view, const struct line *line, int row, int column, int width,
+		  int height);
+
+#define VALUE_WIDTH 12
+
+#endif
