@@ -3,7 +3,8 @@
 
 LAB := selftests/lab/lab
 ARM64 := $(O)/arm64
-CHECK_NEEDS += guest
+NEED_lab := python3 bubblewrap xz-utils
+CHECK_NEEDS += guest lab-setup
 
 # Programs that send traffic include "lab.h" and link this. Parts that are read before this one
 # spell it $(O)/obj/selftests/lab/guest/library.o in prerequisites.
@@ -20,11 +21,21 @@ define arm64-make
 	CROSS_COMPILE=aarch64-linux-gnu- $(1)
 endef
 
+arm64 guest demo lab-setup: | $(O)/need/lab
+
 arm64:
 	$(call arm64-make,stage)
 
 guest:
 	$(call arm64-make,stage guest-programs UNSTAGED=%/cspmu-report)
+
+demo:
+	$(call arm64-make,stage UNSTAGED=%/cspmu-report)
+	@CSPMU_BUILD=$(abspath $(O)) $(LAB) demo
+
+# Before the tests, which would otherwise wait for it in silence.
+lab-setup:
+	@$(LAB) setup
 
 # Inside the build root: collect the commands and the libraries that they load.
 .SECONDEXPANSION:
@@ -32,4 +43,4 @@ stage: $$(filter-out $$(UNSTAGED),$$(PRODUCTS))
 	@selftests/lab/stage $(O) $(wildcard $(O)/cspmu $(O)/cspmu-report) \
 		$(filter $(O)/cspmu $(O)/cspmu-report,$^)
 
-.PHONY: arm64 guest stage
+.PHONY: arm64 guest demo lab-setup stage

@@ -6,9 +6,8 @@ from pathlib import Path
 from struct import pack
 
 from . import dsdt, layout
-from .board import CPUS, SOCKETS, Board, Pmu, cpus_of
+from .board import CPUS, NODE_TYPES, SOCKETS, Board, Pmu, cpus_of
 
-NODE_TYPES = ["mc", "smmu", "pcie", "acpi", "cache"]
 ACPI_GUID = uuid.UUID("8868e871-e4f1-11d3-bc22-0080c73c8881")
 EFI_DESCRIPTOR = "<IIQQQQ"
 EFI_CONVENTIONAL, EFI_ACPI_RECLAIM, EFI_WRITE_BACK = 7, 9, 8

@@ -3,6 +3,7 @@
 
 import itertools
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,21 @@ FIRST_PAGE = 0x0b010000
 FIRST_SPI = 180
 FIRST_BRIDGE = 1 << 40
 
+# In the order of their codes, in the model and in the APMT.
+INTERRUPTS = ["none", "level", "edge"]
+NODE_TYPES = ["mc", "smmu", "pcie", "acpi", "cache"]
+FAULTS = ["", "truncated", "absent-companion", "no-window-range", "pmcfgr", "same-page-twice",
+          "page-of-first"]
+
 
 def cpus_of(socket: int) -> list[int]:
     return [cpu for cpu in range(CPUS) if cpu * SOCKETS // CPUS == socket]
+
+
+def check_choices(record: object, **fields: Sequence[object]) -> None:
+    for name, choices in fields.items():
+        if getattr(record, name) not in choices:
+            raise LabError(f"the {name} must be one of {', '.join(map(repr, choices))}")
 
 
 @dataclass(frozen=True)
@@ -51,6 +64,10 @@ class Pmu:
     secondary: int = 0
     fault: str = ""
     pmcfgr: int | None = None
+
+    def __post_init__(self) -> None:
+        check_choices(self, interrupt=INTERRUPTS, type=NODE_TYPES, fault=FAULTS,
+                      ext64=["", "pmcnten", "af4", "af5"], socket=range(SOCKETS))
 
     @property
     def base(self) -> int:
@@ -166,6 +183,8 @@ def _expand(entries: list[dict[str, Any]]) -> list[Pmu]:
             spi = lines.setdefault(pmu.line or str(index), FIRST_SPI + index)
             pmus.append(replace(pmu, name=pmu.name.format(**vars(pmu)),
                                 spi=0 if pmu.interrupt == "none" else spi))
+    if len({pmu.name for pmu in pmus}) < len(pmus):
+        raise LabError("two PMUs have the same name")
     return pmus
 
 
@@ -191,6 +210,6 @@ def load(name: str, dt: bool = False) -> Board:
             path.stem, text.get("packages", list(range(SOCKETS))),
             _expand([text.get("defaults", {}) | entry for entry in text.get("pmus", [])]),
             [Port(**entry, index=index) for index, entry in enumerate(text.get("ports", []))])
-    except (ValueError, TypeError, KeyError) as error:
+    except (LabError, ValueError, TypeError, KeyError) as error:
         raise LabError(f"{path}: {error}") from error
     return _for_device_tree(board) if dt else board

@@ -10,7 +10,7 @@ import sys
 import threading
 from pathlib import Path
 
-from . import board, kernels, machine, modules, perf, qemu, root, sources, terminal, userland
+from . import board, demo, kernels, machine, modules, perf, qemu, root, sources, terminal, userland
 from .cache import CACHE, LabError, say
 from .channel import Frame
 from .guest import Guest
@@ -115,6 +115,9 @@ def _parser() -> argparse.ArgumentParser:
     sub = commands.add_parser("run", parents=[_guest_options()], help="run a command in a guest")
     sub.add_argument("command", nargs="+")
     sub.set_defaults(action=_run)
+
+    sub = commands.add_parser("demo", help="count known traffic with perf and with cspmu")
+    sub.set_defaults(action=lambda _: demo.run())
 
     # What a test's tmux runs.
     sub = commands.add_parser("attach")

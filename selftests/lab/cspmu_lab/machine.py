@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import acpi, devicetree, kernels, layout, modules, qemu, root, userland
-from .board import CPUS, SOCKETS, Board, Device, Pmu, Port, cpus_of
+from .board import CPUS, INTERRUPTS, SOCKETS, Board, Device, Pmu, Port, check_choices, cpus_of
 from .cache import CACHE, CHECKOUT, Command, LabError
 
 DRIVERS = ["cspmu", "arm_cspmu", "auto", "none"]
 CLOCKS = ["host", "instructions"]
-INTERRUPTS = ["none", "level", "edge"]
 
 ARGUMENTS = [
     # The console is the early one throughout: warnings and worse, kept even after a crash.
@@ -40,9 +39,7 @@ class Options:
     module: Path | None = None
 
     def __post_init__(self) -> None:
-        for name, choices in (("kernel", kernels.NAMES), ("driver", DRIVERS), ("clock", CLOCKS)):
-            if getattr(self, name) not in choices:
-                raise LabError(f"the {name} must be one of {', '.join(choices)}")
+        check_choices(self, kernel=kernels.NAMES, driver=DRIVERS, clock=CLOCKS)
         if self.parallel and self.clock == "instructions":
             raise LabError("CPUs cannot run in parallel when the clock counts instructions")
         if self.driver == "arm_cspmu" and self.kernel not in modules.PEER_KERNELS:

@@ -38,13 +38,15 @@ def _bwrap(top: Path, writable: bool) -> list[str | Path]:
                    "--unsetenv", "TMPDIR"]
 
 
-def _as_installer(top: Path, script: str, *args: str | Path) -> Command:
+def as_installer(top: Path, script: str, *args: str | Path) -> Command:
+    """Wrap a shell script so that it runs as the root user of a root, which it may change."""
     return [*_bwrap(top, True), "--chdir", "/", "--setenv", "FAKEROOTDONTTRYCHOWN", "1",
             "--setenv", "DEBIAN_FRONTEND", "noninteractive",
             "fakeroot-sysv", "sh", "-ec", script, "sh", *args]
 
 
-def _bootstrap(top: Path) -> None:
+def bootstrap(top: Path) -> None:
+    """Install a minimal Debian trixie in an empty directory."""
     debs = apt.trixie(apt.host_arch()).unpack(BASE, top, closure=True)
     (top / "etc/apt/apt.conf.d/50lab").write_text(apt.settings())
     (top / "etc/apt/sources.list").write_text(
@@ -57,13 +59,13 @@ def _bootstrap(top: Path) -> None:
         shutil.copy(top / f"usr/share/base-passwd/{name}.master", top / "etc" / name)
     (top / "usr/bin/awk").symlink_to("mawk")
     work(f"installing a minimal Debian trixie in {ROOT}",
-         _as_installer(top, 'dpkg --force-depends --install "$@"; dpkg --add-architecture arm64',
-                       *debs))
+         as_installer(top, 'dpkg --force-depends --install "$@"; dpkg --add-architecture arm64',
+                      *debs))
 
 
 def install(packages: Sequence[str]) -> None:
     """Make the root if need be, and add the packages that it lacks."""
-    step(ROOT.name, _bootstrap)
+    step(ROOT.name, bootstrap)
     record = ROOT / "lab-packages"
 
     def missing() -> list[str]:
@@ -78,7 +80,7 @@ def install(packages: Sequence[str]) -> None:
             script = ('dpkg --configure -a || true; apt-get update; apt-get -y -f install; '
                       'apt-get -y install "$@"; apt-get clean')
             work(f"installing in the build root: {' '.join(wanted)}",
-                 _as_installer(ROOT, script, *wanted))
+                 as_installer(ROOT, script, *wanted))
             with open(record, "a") as file:
                 file.write("\n".join(wanted) + "\n")
 
