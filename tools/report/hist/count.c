@@ -39,8 +39,8 @@ static const struct cell *remembered_cell(const struct probe *probe, struct colu
 	return cell;
 }
 
-static struct row *row_new(struct hist *hist, const struct tally *tally, const struct probe *probe,
-			   const struct value *values)
+static NEVER_NULL struct row *row_new(struct hist *hist, const struct tally *tally,
+				      const struct probe *probe, const struct value *values)
 {
 	struct row *row = xcalloc(1, sizeof(*row) + hist->nr_columns * sizeof(*values));
 

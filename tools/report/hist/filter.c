@@ -31,6 +31,11 @@ static const char *skip_blanks(const char *text)
 	return text + strspn(text, BLANKS);
 }
 
+static bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
 /* A comma between brackets is part of a name, as in "map<int, int>::find". */
 static size_t name_length(const char *text)
 {
@@ -61,6 +66,9 @@ static bool add_names(struct filter *filter, enum filter_kind kind, const char *
 	for (const char *item = text; *item; item += *item == ',') {
 		add_name(filter, kind, item, name_length(item));
 		add_name(filter, kind, item, strcspn(item, ","));
+		/* Some builds of perf show parameters, which our names do not have. */
+		if (kind == FILTER_SYMBOL)
+			add_name(filter, kind, item, MIN(strcspn(item, "("), name_length(item)));
 		item += strcspn(item, ",");
 	}
 	return true;
@@ -74,7 +82,7 @@ static bool read_number(const char **text, u64 *number)
 	errno = 0;
 	*number = strtoull(start, &end, 10);
 	*text = end;
-	return isdigit((u8)*start) && !errno;
+	return is_digit(*start) && !errno;
 }
 
 static bool add_range(struct filter *filter, enum filter_kind kind, struct range range)
@@ -107,13 +115,13 @@ static bool read_seconds(const char **text, u64 *ns)
 {
 	u64 seconds, unit = NS_PER_S;
 
-	if (!isdigit((u8) * *text))
+	if (!is_digit(**text))
 		return true;
 	if (!read_number(text, &seconds) || seconds >= UINT64_MAX / NS_PER_S)
 		return false;
 	*ns = seconds * NS_PER_S;
 	if (**text == '.')
-		for ((*text)++; isdigit((u8) * *text); (*text)++)
+		for ((*text)++; is_digit(**text); (*text)++)
 			*ns += (**text - '0') * (unit /= 10);
 	return true;
 }

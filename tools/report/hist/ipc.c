@@ -117,12 +117,11 @@ static const char *summarise(struct function *function, struct symbol *symbol)
 	for (size_t i = 0; i < function->nr_runs; i++) {
 		const struct run *run = function->runs[i];
 
-		/* A run that lies within another adds nothing. */
-		if (run->first >= covered_from)
-			continue;
-		covered +=
-			dso_instructions(symbol->dso, run->first, MIN(run->last, covered_from - 1));
-		covered_from = run->first;
+		/* Runs may overlap. */
+		if (run->first < covered_from)
+			covered += dso_instructions(symbol->dso, run->first,
+						    MIN(run->last, covered_from - 1));
+		covered_from = MIN(covered_from, run->first);
 		instructions += dso_instructions(symbol->dso, run->first, run->last) * run->count;
 		cycles += run->cycles;
 	}

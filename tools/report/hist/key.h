@@ -135,7 +135,7 @@ identify_fn identify_comm, identify_tid, identify_pid, identify_namespace, ident
 identify_fn identify_socket, identify_time, identify_dso, identify_symbol, identify_offset;
 identify_fn identify_address, identify_site, identify_symbol_size, identify_map_size;
 identify_fn identify_parent;
-describe_fn describe_name, describe_thread, describe_namespace, describe_signed, describe_time;
+describe_fn describe_name, describe_thread, describe_namespace, describe_index, describe_time;
 describe_fn describe_cgroup, describe_symbol, describe_symoff, describe_site, describe_address;
 describe_fn describe_srcline, describe_srcfile, describe_size;
 struct parents *parents_new(const char *pattern);

@@ -28,8 +28,8 @@ struct cell describe_name(const struct probe *probe UNUSED, struct column *colum
 	return text_cell(value.a ? (const char *)(uintptr_t)value.a : "[unknown]");
 }
 
-struct cell describe_signed(const struct probe *probe UNUSED, struct column *column UNUSED,
-			    struct value value)
+struct cell describe_index(const struct probe *probe UNUSED, struct column *column UNUSED,
+			   struct value value)
 {
 	return (struct cell){ (s64)value.a < 0 ? CELL_MISSING : CELL_SIGNED, .number = value.a };
 }

@@ -38,18 +38,15 @@ Elf *dso_debug_file(struct dso *dso)
 
 static void report_missing(struct dso *dso)
 {
-	static const char *const remedies[] = {
-		[DSO_FILE] = "see --symfs and --buildid-dir",
-		[DSO_KERNEL] = "see --kallsyms and --vmlinux",
-		[DSO_MODULE] = "see --kallsyms and --symfs",
-	};
+	const char *remedy =
+		dso->kind == DSO_FILE ? "--symfs and --buildid-dir" : "--kallsyms and --vmlinux";
 
 	if (dso->problem || !dso->state->absence)
 		return;
 	dso->problem = dso->state->absence;
 	/* A name cannot be allowed to start a line of its own. */
-	warning("%.*s: %s; its addresses stay unresolved (%s)", (int)strcspn(dso->path, "\n"),
-		dso->path, dso->problem, remedies[dso->kind]);
+	warning("%.*s: %s; its addresses stay unresolved (see %s)", (int)strcspn(dso->path, "\n"),
+		dso->path, dso->problem, remedy);
 }
 
 static void read_elf_symbols(struct dso *dso)

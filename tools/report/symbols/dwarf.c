@@ -250,7 +250,7 @@ bool dso_data_type(struct dso *dso, u64 offset, struct data_type *result)
 	for (int depth = 0; dwarf_tag(&bare) == DW_TAG_array_type; depth++) {
 		if (depth > DEPTH_LIMIT || !type_of(&bare, &type) || dwarf_peel_type(&type, &bare))
 			return false;
-		result->offset %= MAX(size_of(&bare), 1);
+		result->offset %= size_of(&bare) ?: 1;
 	}
 	/* Only a type that has no name of its own goes by its typedef. */
 	result->name = type_name(dwarf_diename(&bare) ? &bare : &type, 0);

@@ -15,40 +15,22 @@
  *   m  a ModRM operand  B  one, 8 bits    Z  one, 16 or 32   t, T  as B and Z for TEST, else as m
  * or what it is instead: p a prefix, r a REX prefix, 0 the escape, v a VEX or EVEX prefix.
  */
-static const char one_byte_map[] = "mmmmbz..mmmmbz.0"
-				   "mmmmbz..mmmmbz.."
-				   "mmmmbzp.mmmmbzp."
-				   "mmmmbzp.mmmmbzp."
-				   "rrrrrrrrrrrrrrrr"
-				   "................"
-				   "..vmppppzZbB...."
-				   "bbbbbbbbbbbbbbbb"
-				   "BZ.Bmmmmmmmmmmmm"
-				   "................"
-				   "aaaa....bz......"
-				   "bbbbbbbbqqqqqqqq"
-				   "BBw.vvBZe.w..b.."
-				   "mmmm....mmmmmmmm"
-				   "bbbbbbbbjj.b...."
-				   "p.pp..tT......mm";
+static const char one_byte_map[16][17] = {
+	"mmmmbz..mmmmbz.0", "mmmmbz..mmmmbz..", "mmmmbzp.mmmmbzp.", "mmmmbzp.mmmmbzp.",
+	"rrrrrrrrrrrrrrrr", "................", "..vmppppzZbB....", "bbbbbbbbbbbbbbbb",
+	"BZ.Bmmmmmmmmmmmm", "................", "aaaa....bz......", "bbbbbbbbqqqqqqqq",
+	"BBw.vvBZe.w..b..", "mmmm....mmmmmmmm", "bbbbbbbbjj.b....", "p.pp..tT......mm",
+};
 
 /* After the escape. 0x38 and 0x3a are followed by one more opcode byte. */
-static const char two_byte_map[] = "mmmm.........m.B"
-				   "mmmmmmmmmmmmmmmm"
-				   "mmmm....mmmmmmmm"
-				   "........m.B....."
-				   "mmmmmmmmmmmmmmmm"
-				   "mmmmmmmmmmmmmmmm"
-				   "mmmmmmmmmmmmmmmm"
-				   "BBBBmmm.mmmmmmmm"
-				   "jjjjjjjjjjjjjjjj"
-				   "mmmmmmmmmmmmmmmm"
-				   "...mBm.....mBmmm"
-				   "mmmmmmmmmmBmmmmm"
-				   "mmBmBBBm........"
-				   "mmmmmmmmmmmmmmmm"
-				   "mmmmmmmmmmmmmmmm"
-				   "mmmmmmmmmmmmmmmm";
+static const char two_byte_map[16][17] = {
+	"mmmm.........m.B", "mmmmmmmmmmmmmmmm", "mmmm....mmmmmmmm", "........m.B.....",
+	"mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm", "BBBBmmm.mmmmmmmm",
+	"jjjjjjjjjjjjjjjj", "mmmmmmmmmmmmmmmm", "...mBm.....mBmmm", "mmmmmmmmmmBmmmmm",
+	"mmBmBBBm........", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm",
+};
+
+#define FORM(map, opcode) ((map)[(opcode) >> 4][(opcode) % 16])
 
 static size_t modrm_length(const u8 *modrm)
 {
@@ -69,7 +51,7 @@ static char skip_vector_opcode(const u8 **at)
 	u8 map = *prefix == 0xc5 ? 1 : prefix[1] & 7;
 
 	*at += *prefix == 0xc5 ? 3 : *prefix == 0xc4 ? 4 : 5;
-	return map == 1 ? two_byte_map[(*at)[-1]] : map == 3 ? 'B' : 'm';
+	return map == 1 ? FORM(two_byte_map, (*at)[-1]) : map == 3 ? 'B' : 'm';
 }
 
 /* @code must have twice X86_LONGEST bytes. */
@@ -80,17 +62,17 @@ static size_t x86_length(const u8 *code)
 	size_t operand;
 	char form;
 
-	for (; at < code + X86_LONGEST && strchr("pr", one_byte_map[*at]); at++) {
+	for (; at < code + X86_LONGEST && strchr("pr", FORM(one_byte_map, *at)); at++) {
 		narrow |= *at == 0x66;
 		short_address |= *at == 0x67;
 		wide = (*at & 0xf8) == 0x48;
 	}
 	operand = narrow && !wide ? 2 : 4;
-	form = one_byte_map[*at];
+	form = FORM(one_byte_map, *at);
 	if (form == 'v') {
 		form = skip_vector_opcode(&at);
 	} else if (form == '0') {
-		form = two_byte_map[at[1]];
+		form = FORM(two_byte_map, at[1]);
 		at += at[1] == 0x38 || at[1] == 0x3a ? 3 : 2;
 	} else {
 		at++;

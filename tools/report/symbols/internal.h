@@ -20,7 +20,7 @@ struct dsos {
 	/* A kernel symbol and its run-time address, which tell how far the kernel was moved. */
 	const char *anchor;
 	u64 anchor_address;
-	bool kallsyms_read;
+	bool kallsyms_read, doubt_raised;
 	/* The text of kallsyms, which the names of its symbols point into. */
 	char *kallsyms;
 };

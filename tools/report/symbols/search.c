@@ -9,6 +9,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "common/message.h"
 #include "symbols/internal.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -74,7 +75,7 @@ const char *cache_entry(const struct dso *dso, const char *leaf)
 {
 	const struct search_paths *paths = dso->state->dsos->paths;
 	const char *id = hex(&dso->build_id), *home = getenv("HOME");
-	const char *caches[] = {
+	const char *const caches[3] = {
 		paths->buildid_dir,
 		paths->symfs ? intern_printf("%s/.debug", paths->symfs) : NULL,
 		home && !paths->buildid_dir ? intern_printf("%s/.debug", home) : NULL,
@@ -183,14 +184,32 @@ static bool try_own_vdso(struct dso *dso)
 	return elf && accept_image(dso, elf, "this machine's");
 }
 
+/* Without a build id, a file of the same name on another machine can be anything. */
+static void raise_doubt(struct dso *dso)
+{
+	struct dsos *dsos = dso->state->dsos;
+	const char *recorded = dsos->data->env.hostname;
+	struct utsname host;
+
+	if (dsos->doubt_raised || dso->build_id.size || !recorded || !*recorded || uname(&host) ||
+	    !strcmp(recorded, host.nodename))
+		return;
+	dsos->doubt_raised = true;
+	warning("%s was recorded on another machine without build ids, so symbols from this machine's files may be wrong; see --symfs",
+		dsos->data->path);
+}
+
 static bool try_recorded_path(struct dso *dso)
 {
 	const char *root = root_of(dso), *slash = strrchr(dso->path, '/');
 
 	if (*dso->path == '[')
 		return false;
-	if (!*root)
-		return try_image(dso, dso->path);
+	if (!*root) {
+		if (try_image(dso, dso->path))
+			raise_doubt(dso);
+		return dso->state->image;
+	}
 	/* The folder may also be a plain collection of binaries. */
 	return try_image(dso, intern_printf("%s/%s", root, dso->path + (*dso->path == '/'))) ||
 	       (slash && try_image(dso, intern_printf("%s%s", root, slash)));

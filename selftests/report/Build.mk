@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# What the tests of cspmu-report need, its fuzz target and its benchmark.
+
+NEED_report-tests := binutils zstd clang libclang-rt-dev time
+CHECK_NEEDS += $(O)/fuzz-report
+BENCHMARKS += bench-report
+
+REPORT_READER := $(wildcard tools/report/base/*.c tools/report/perfdata/*.c) \
+	$(addprefix tools/common/,message.c text.c util.c)
+
+$(O)/fuzz-report: selftests/report/fuzz/reader.c $(REPORT_READER) \
+		$(wildcard tools/report/base/*.h tools/report/perfdata/*.h) \
+		| $(O)/need/report $(O)/need/report-tests
+	@echo "  FUZZER  $@"
+	@clang $(BASE_FLAGS) -Itools/report -O1 -g -fsanitize=fuzzer,address,undefined \
+		-fno-sanitize-recover=all -o $@ $(filter %.c,$^) -lzstd
+
+FUZZ_SECONDS ?= 60
+fuzz-report: $(O)/fuzz-report
+	@$(PYTHON) selftests/report/report_seeds.py $(O)/corpus/report
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -malloc_limit_mb=256 -close_fd_mask=2 \
+		-artifact_prefix=$(O)/ $(O)/corpus/report
+
+bench-report: $(O)/cspmu-report | $(O)/need/report-tests
+	@CSPMU_BUILD=$(abspath $(O)) $(PYTHON) selftests/report/bench_report.py
+
+.PHONY: fuzz-report bench-report
