@@ -38,8 +38,7 @@ lab-setup:
 	@$(LAB) setup
 
 # Inside the build root: collect the commands and the libraries that they load.
-.SECONDEXPANSION:
-stage: $$(filter-out $$(UNSTAGED),$$(PRODUCTS))
+stage: $(filter-out $(UNSTAGED),$(PRODUCTS))
 	@selftests/lab/stage $(O) $(wildcard $(O)/cspmu $(O)/cspmu-report) \
 		$(filter $(O)/cspmu $(O)/cspmu-report,$^)
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cspmu_lab import board, cache
+from cspmu_lab import board, cache, root
 
 
 @pytest.fixture
@@ -55,3 +55,9 @@ def test_a_bad_board_is_refused(tmp_path, text, message):
 def test_a_device_tree_cannot_describe_root_complexes():
     with pytest.raises(cache.LabError, match="needs ACPI"):
         board.load("tegra410", dt=True)
+
+
+@pytest.mark.parametrize("arch, compiler", [("amd64", "gcc-12-aarch64-linux-gnu"),
+                                            ("arm64", "gcc-12")])
+def test_each_host_gets_its_own_old_compiler(arch, compiler):
+    assert [name for name in root.listed("build", arch) if "gcc-12" in name] == [compiler]

@@ -36,7 +36,9 @@ def _path(args: argparse.Namespace) -> int:
 
 def _exec(args: argparse.Namespace) -> int:
     here = Path.cwd()
-    visible = [] if here == Path("/") else [here]
+    # The host's /usr/bin, say, must not hide the root's.
+    inside = root.ROOT / here.relative_to("/")
+    visible = [] if inside.is_dir() and any(inside.iterdir()) and here != Path.home() else [here]
     command = [str(word) for word in root.enter(args.command, here, visible)]
     os.execvp(command[0], command)
 

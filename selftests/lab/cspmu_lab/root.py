@@ -19,18 +19,31 @@ BASE = ["?essential", "apt", "fakeroot", "mawk", "ca-certificates"]
 PATH = "/usr/local/bin:/usr/bin:/usr/sbin"
 
 
-def _bwrap(top: Path, writable: bool) -> list[str | Path]:
+def _read_only(top: Path, name: Path, visible: Sequence[Path]) -> list[str | Path]:
+    """Show part of a root, piece by piece where a host directory needs a mount point in it."""
+    source = top / name.relative_to("/")
+    if source.is_symlink():
+        return ["--symlink", source.readlink(), name]
+    if not any(path.is_relative_to(name) for path in visible):
+        return ["--ro-bind", source, name]
+    return [arg for child in source.iterdir()
+            for arg in _read_only(top, name / child.name, visible)]
+
+
+def _bwrap(top: Path, writable: bool, visible: Sequence[Path] = ()) -> list[str | Path]:
     need(bwrap="bubblewrap")
     args: list[str | Path] = ["bwrap", "--die-with-parent"]
     if writable:
         args += ["--unshare-user", "--uid", "0", "--gid", "0", "--bind", top, "/"]
     else:
-        for name in ("usr", "etc", "var"):
-            args += ["--ro-bind", top / name, f"/{name}"]
+        for name in ("/usr", "/etc", "/var"):
+            args += _read_only(top, Path(name), [SHARED, *visible])
         for name in ("bin", "sbin", "lib", "lib64"):
             args += ["--symlink", f"usr/{name}", f"/{name}"]
     args += ["--dev", "/dev", "--bind", "/proc", "/proc", "--ro-bind", "/sys", "/sys",
              "--bind", "/tmp", "/tmp", "--bind", SHARED, SHARED]
+    for path in visible:
+        args += ["--bind", path, path]
     for name in ("/etc/resolv.conf", "/etc/hosts"):
         args += ["--ro-bind-try", name, name]
     return args + ["--setenv", "PATH", PATH, "--setenv", "LC_ALL", "C.UTF-8",
@@ -85,13 +98,24 @@ def install(packages: Sequence[str]) -> None:
                 file.write("\n".join(wanted) + "\n")
 
 
+def refresh() -> None:
+    """Renew the root's package lists, which name files that the mirror drops in time."""
+    install([])
+    with lock(ROOT.name):
+        work("reading the build root's package lists", as_installer(ROOT, "apt-get update"))
+
+
+def listed(name: str, arch: str) -> list[str]:
+    """Read a file of packages/, in which NAME[ARCH] and NAME[!ARCH] depend on the host."""
+    entries = [word.rstrip("]").partition("[") for word in words(LAB / "packages" / name)]
+    return [package for package, _, only in entries
+            if not only or (only.lstrip("!") == arch) != only.startswith("!")]
+
+
 def enter(command: Command, cwd: Path | None = None, visible: Sequence[Path] = (),
           packages: str = "build") -> Command:
     """Wrap a command so that it runs in the root, with a list's packages installed."""
     if os.environ.get("CSPMU_BUILD_ROOT"):
         return ["env", "-C", cwd or Path.cwd(), *command]
-    install(words(LAB / "packages" / packages))
-    args = _bwrap(ROOT, False)
-    for path in (CHECKOUT, *visible):
-        args += ["--bind", path, path]
-    return [*args, "--chdir", cwd or CHECKOUT, "--", *command]
+    install(listed(packages, apt.host_arch()))
+    return [*_bwrap(ROOT, False, [CHECKOUT, *visible]), "--chdir", cwd or CHECKOUT, "--", *command]

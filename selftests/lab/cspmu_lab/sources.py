@@ -17,6 +17,7 @@ def unpack_source(package: str, into: Path) -> None:
     script = ('mkdir .download; cd .download; apt-get source --download-only "$1"; '
               'dpkg-source -x *.dsc tree; find tree -mindepth 1 -maxdepth 1 -exec mv -t .. {} +; '
               'cd ..; rm -r .download')
+    root.refresh()
     work(f"fetching the source of {package}",
          root.enter(["sh", "-ec", script, "sh", package], into, packages="qemu"))
 

@@ -87,8 +87,8 @@ class Terminal:
         self._socket = relay.with_name(f"tmux-{time.monotonic_ns()}")
         self._status = self._socket.with_suffix(".status")
         attach = shlex.join([str(LAB / "lab"), "attach", str(relay), "--", *words])
-        # The pane outlives the command, so that its last screen can be read. It ends with the
-        # guest, even if the test is killed.
+        # The pane outlives the command, so that its last screen can be read. It ends with this
+        # process, even if that is killed.
         script = (f"{attach}; echo $? >{shlex.quote(str(self._status))}; "
                   f"exec tail -f /dev/null --pid={os.getpid()}")
         self._tmux("-f", "/dev/null", "set", "-g", "status", "off", ";", "new-session", "-d",

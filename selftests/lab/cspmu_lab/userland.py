@@ -31,7 +31,8 @@ def debian() -> Path:
 
     def unpack(into: Path) -> None:
         apt.trixie("arm64").unpack(packages, into, closure=True)
-        (into / "usr/lib/modules").mkdir(exist_ok=True)
+        for mount_point in ("lib/modules", "local", "src"):
+            (into / "usr" / mount_point).mkdir(exist_ok=True)
         if not (into / "usr/bin/sh").is_symlink():
             (into / "usr/bin/sh").symlink_to("bash")
 
