@@ -2,6 +2,7 @@
 """From a choice of board, kernel and driver to QEMU's command line and the files it names."""
 
 import os
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -150,7 +151,7 @@ def prepare(board: Board, options: Options, home: Path, channel: int) -> Command
              if device.kind != "nic" and options.kernel != "sanitizer"]
     userland.write_initramfs(options.kernel, _modules(options), {
         **{tag.upper(): path for tag, path in shares.items()},
-        "USR": userland.debian(), "DISKS": " ".join(disks),
+        "USR": userland.debian(), "DISKS": " ".join(disks), "TIME": int(time.time()),
         "BUILD": Path(os.environ.get("CSPMU_BUILD", CHECKOUT / "build")) / "arm64"}, home)
     arguments = [*ARGUMENTS, f"cspmu_lab.board={board.name}"]
     args = [*_hardware(board, options), *_host_links(shares, channel)]
