@@ -4,12 +4,10 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "command.h"
 #include "common/message.h"
-#include "common/units.h"
 #include "counting/session.h"
 #include "metrics/print.h"
 #include "source.h"
@@ -70,28 +68,15 @@ static int set_format(struct run *run, enum rows_format format)
 	return EXIT_DONE;
 }
 
-static int parse_count(const char *text, uint64_t *count)
-{
-	char *end;
-
-	*count = strtoull(text, &end, 10);
-	if (*count && !strchr(text, '-') && !end[strspn(end, " \t\r\n")])
-		return EXIT_DONE;
-	return fail_usage("--interval-count takes a number from 1 up, not \"%s\"", text);
-}
-
 static int take_option(struct run *run, int option, char **argv)
 {
 	switch (option) {
 	case 'I':
 		return target_parse_interval(optarg, &run->timing.interval_ns);
 	case OPTION_INTERVAL_COUNT:
-		return parse_count(optarg, &run->timing.intervals);
+		return target_parse_count(optarg, &run->timing.intervals);
 	case OPTION_DURATION:
-		if (parse_duration(optarg, NS_PER_S, &run->timing.duration_ns) &&
-		    run->timing.duration_ns)
-			return EXIT_DONE;
-		return fail_usage("--duration takes a time such as 10s, not \"%s\"", optarg);
+		return target_parse_duration(optarg, &run->timing.duration_ns);
 	case OPTION_JSON:
 		return set_format(run, ROWS_JSON);
 	case OPTION_CSV:
@@ -197,27 +182,11 @@ static int send_page(struct run *run)
 	return EXIT_DONE;
 }
 
-/* A GPU's link is slow until it has work, so look at the links while the measurement runs. */
-static int watch_links(const struct plan *plan)
-{
-	const struct itimerspec period = { .it_interval.tv_sec = 1, .it_value.tv_nsec = 2e8 };
-
-	for (size_t i = 0; i < plan->nr_probes; i++) {
-		if (plan->probes[i].place.link) {
-			int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-
-			timerfd_settime(fd, 0, &period, NULL);
-			return fd;
-		}
-	}
-	return -1;
-}
-
 static int print_intervals(struct run *run, struct session *session)
 {
 	struct metric_printer *printer =
 		metric_printer_new(run->page, run->format, run->target.plan);
-	struct pollfd links = { watch_links(run->target.plan), POLLIN, 0 };
+	struct pollfd links = { target_watch_links(&run->target), POLLIN, 0 };
 	enum session_wake wake = SESSION_TICK;
 	int status = EXIT_DONE;
 

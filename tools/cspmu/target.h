@@ -121,9 +121,14 @@ int target_option(struct target *target, int option, const char *argument);
 int target_plan(struct target *target);
 /* An idle link may slow down to save power: raise the plan's link speeds to what they are now. */
 void target_refresh_links(struct target *target);
+/* A timer that is ready whenever that is due, to be read and closed; -1 if there are no links. */
+int target_watch_links(const struct target *target);
 void target_free(struct target *target);
 
 /* Parse -I, where a bare number is milliseconds. Returns an exit status. */
 int target_parse_interval(const char *text, uint64_t *ns);
+/* The same for --duration, where it is seconds, and for --interval-count. */
+int target_parse_duration(const char *text, uint64_t *ns);
+int target_parse_count(const char *text, uint64_t *count);
 
 #endif

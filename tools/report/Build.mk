@@ -14,6 +14,6 @@ LINT_FLAGS += -Itools/report
 $(REPORT_OBJECTS): PART_FLAGS = $(REPORT_FLAGS)
 $(REPORT_OBJECTS): | $(O)/need/report
 
-$(O)/cspmu-report: $(REPORT_OBJECTS) $(COMMON)
+$(O)/cspmu-report: $(REPORT_OBJECTS) $(METRICS) $(COMMON)
 	@echo "  LD      $@"
 	@$(LINK) -o $@ $^ $(REPORT_LIBS) $(COMMON_LIBS)

@@ -4,6 +4,7 @@
 #include <locale.h>
 
 #include "common/message.h"
+#include "metrics/metrics.h"
 #include "trace/trace.h"
 
 static int add_sample(void *hist, const struct sample *sample)
@@ -30,10 +31,17 @@ static int histogram_report(struct report *report)
 	return result;
 }
 
+static int default_report(struct report *report)
+{
+	return summary_is_default(report) ? summary_report(report) : histogram_report(report);
+}
+
 static int (*const modes[])(struct report *report) = {
-	[MODE_DEFAULT] = histogram_report,   [MODE_STATS] = stats_report,
+	[MODE_DEFAULT] = default_report,     [MODE_STATS] = stats_report,
 	[MODE_HEADER] = header_report,	     [MODE_CAP] = cap_report,
-	[MODE_TOTAL_CYCLES] = blocks_report,
+	[MODE_TOTAL_CYCLES] = blocks_report, [MODE_DIFF] = diff_report,
+	[MODE_TIMELINE] = timeline_report,   [MODE_PEAK] = peak_report,
+	[MODE_HTML] = html_report,
 };
 
 static int run(const struct options *options)

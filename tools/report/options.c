@@ -7,6 +7,7 @@
 #include "common/message.h"
 #include "common/units.h"
 #include "hist/key.h"
+#include "metrics/metrics.h"
 
 #define DEFAULT_TIME_QUANTUM (100 * NS_PER_MS)
 #define GO_ON (-1)
@@ -19,6 +20,7 @@ enum {
 	OPTION_NO_BRANCH_STACK,
 	OPTION_PERCENT_LIMIT,
 	OPTION_TIME_QUANTUM,
+	OPTION_TOP,
 	OPTION_SYMFS,
 	OPTION_BUILDID_DIR,
 	OPTION_KALLSYMS,
@@ -36,6 +38,12 @@ static const struct option long_options[] = {
 	{ "header-only", no_argument, NULL, OPTION_MODE + MODE_HEADER },
 	{ "cap", required_argument, NULL, OPTION_MODE + MODE_CAP },
 	{ "total-cycles", no_argument, NULL, OPTION_MODE + MODE_TOTAL_CYCLES },
+	{ "timeline", no_argument, NULL, OPTION_MODE + MODE_TIMELINE },
+	{ "peak", no_argument, NULL, OPTION_MODE + MODE_PEAK },
+	{ "diff", no_argument, NULL, OPTION_MODE + MODE_DIFF },
+	{ "html", required_argument, NULL, OPTION_MODE + MODE_HTML },
+	{ "metric", required_argument, NULL, 'M' },
+	{ "top", required_argument, NULL, OPTION_TOP },
 	{ "input", required_argument, NULL, 'i' },
 	{ "sort", required_argument, NULL, 's' },
 	{ "event", required_argument, NULL, 'e' },
@@ -80,6 +88,14 @@ static const char usage[] =
 	"      --stats              the number of records of each kind\n"
 	"      --header             the machine, the events and the PMUs' capabilities\n"
 	"      --cap PMU:NAME       one capability\n"
+	"\n"
+	"For \"cspmu record\"'s files (default: each metric's mean, p95 and peak)\n"
+	"      --timeline           every interval, as \"cspmu stat -I\" prints it\n"
+	"      --peak               the busiest intervals, and the code sampled in them\n"
+	"      --top N              how many of those (default: 5)\n"
+	"      --diff BEFORE AFTER  two recordings (default: perf.data.old perf.data)\n"
+	"      --html PAGE          write one page with the plots and the tables\n"
+	"  -M, --metric NAME,...    only these metrics or events; wildcards are allowed\n"
 	"\n"
 	"How\n"
 	"      --json, --csv        one object or line for each row, instead of a table\n"
@@ -173,6 +189,12 @@ static int apply(struct options *options, int option)
 	case 'e':
 		options->event = optarg;
 		break;
+	case 'M':
+		options->metric =
+			options->metric ? intern_printf("%s,%s", options->metric, optarg) : optarg;
+		break;
+	case OPTION_TOP:
+		return metrics_set_top(options, optarg) ?: GO_ON;
 	case 'p':
 		options->parent = optarg;
 		break;
@@ -233,9 +255,11 @@ static int choose_input(struct options *options)
 		options->input = *options->operands++;
 		options->nr_operands--;
 	}
-	if (options->nr_operands && options->mode != MODE_DIFF)
+	if (options->nr_operands > (options->mode == MODE_DIFF))
 		return fail_usage("unexpected argument %s; try cspmu report --help",
-				  options->operands[0]);
+				  options->operands[options->mode == MODE_DIFF]);
+	if (!options->input && options->mode == MODE_DIFF)
+		options->input = "perf.data.old";
 	if (!options->input)
 		options->input = !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode) ?
 					 "-" :
@@ -248,7 +272,7 @@ int options_parse(struct options *options, int argc, char **argv)
 	int option, status = GO_ON;
 
 	*options = (struct options){ .time_quantum = DEFAULT_TIME_QUANTUM };
-	while (status == GO_ON && (option = getopt_long(argc, argv, ":i:s:e:p:c:d:S:C:k:bnh",
+	while (status == GO_ON && (option = getopt_long(argc, argv, ":i:s:e:M:p:c:d:S:C:k:bnh",
 							long_options, NULL)) != -1) {
 		if (option == ':')
 			return fail_usage("%s needs an argument", argv[optind - 1]);
@@ -259,5 +283,5 @@ int options_parse(struct options *options, int argc, char **argv)
 	}
 	options->operands = argv + optind;
 	options->nr_operands = argc - optind;
-	return status == GO_ON ? choose_input(options) : status;
+	return status == GO_ON ? metrics_check_options(options) ?: choose_input(options) : status;
 }

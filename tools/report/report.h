@@ -29,6 +29,8 @@ enum report_mode {
  * @nr_operands: entries in @operands
  * @sort: -s, or NULL
  * @event: -e, the only event to report, or NULL
+ * @metric: -M, patterns for the metrics of a recording, or NULL
+ * @top: how many of the busiest intervals to list, or 0
  * @parent: the pattern for the key "parent"
  * @hierarchy: nest the rows
  * @mem_mode: weigh samples by their cost even without a memory key
@@ -45,7 +47,9 @@ struct options {
 	const char *input;
 	char **operands;
 	int nr_operands;
-	const char *sort, *event, *parent;
+	const char *sort, *event, *metric;
+	unsigned int top;
+	const char *parent;
 	bool hierarchy, mem_mode, no_branch_stack;
 	double percent_limit;
 	u64 time_quantum;

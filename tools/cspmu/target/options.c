@@ -129,3 +129,20 @@ int target_parse_interval(const char *text, uint64_t *ns)
 			text);
 	return EXIT_DONE;
 }
+
+int target_parse_duration(const char *text, uint64_t *ns)
+{
+	if (parse_duration(text, NS_PER_S, ns) && *ns)
+		return EXIT_DONE;
+	return fail_usage("--duration takes a time such as 10s, not \"%s\"", text);
+}
+
+int target_parse_count(const char *text, uint64_t *count)
+{
+	char *end;
+
+	*count = strtoull(text, &end, 10);
+	if (*count && !strchr(text, '-') && !end[strspn(end, " \t\r\n")])
+		return EXIT_DONE;
+	return fail_usage("--interval-count takes a number from 1 up, not \"%s\"", text);
+}

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "common/message.h"
@@ -359,4 +360,21 @@ void target_refresh_links(struct target *target)
 			if (is_in_scope(plan, &plan->probes[j], scope))
 				plan->probes[j].place.link = capacity;
 	}
+}
+
+/* A GPU's link is slow until it has work, so look at the links while the measurement runs. */
+int target_watch_links(const struct target *target)
+{
+	const struct plan *plan = target->plan;
+	const struct itimerspec period = { .it_interval.tv_sec = 1, .it_value.tv_nsec = 2e8 };
+
+	for (size_t i = 0; i < plan->nr_probes; i++) {
+		if (plan->probes[i].place.link) {
+			int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+
+			timerfd_settime(fd, 0, &period, NULL);
+			return fd;
+		}
+	}
+	return -1;
 }

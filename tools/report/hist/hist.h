@@ -43,6 +43,9 @@ enum hist_detail {
 /* Return: a mask of &enum hist_detail. */
 unsigned int hist_detail(const struct hist *hist);
 
+/* Return: the name of a key as it was typed, or NULL past the last. */
+const char *hist_key_name(const struct hist *hist, size_t index);
+
 /* One row. @values holds each key's text as JSON would show it, or NULL for a missing value. */
 struct hist_row {
 	const struct event *event;

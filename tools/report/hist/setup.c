@@ -231,6 +231,11 @@ unsigned int hist_detail(const struct hist *hist)
 											0);
 }
 
+const char *hist_key_name(const struct hist *hist, size_t index)
+{
+	return index < hist->nr_columns ? hist->columns[index].name : NULL;
+}
+
 void hist_free(struct hist *hist)
 {
 	if (!hist)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/message.h"
+#include "metrics/recording.h"
 #include "perfdata/reader.h"
 
 #define PIPE_HEADER_SIZE 16
@@ -12,6 +13,7 @@
 #define SHORT_HEADER_SIZE 72
 #define HEADER_SIZE 104
 #define SECTION_SIZE 16
+#define SPARE_SIZE (8 + FEATURE_COUNT / 8)
 #define ATTR_SIZE_LIMIT 4096
 #define EVENT_LIMIT 65536
 #define ID_LIMIT (1 << 22)
@@ -171,6 +173,14 @@ static int locate_features(struct perfdata *data, const u8 *bits, u64 offset)
 	return 0;
 }
 
+/* "cspmu record" keeps a second table of features at the front, where no kill or cut reaches it. */
+static bool has_spare_table(const struct perfdata *data, u8 *spare)
+{
+	return inside(data, (struct section){ HEADER_SIZE, SPARE_SIZE }) &&
+	       !perfdata_read(data, HEADER_SIZE, spare, SPARE_SIZE) &&
+	       !memcmp(spare, RECORDING_MAGIC, strlen(RECORDING_MAGIC));
+}
+
 static int read_sections(struct perfdata *data, struct cursor *c)
 {
 	struct reader *reader = data->reader;
@@ -178,6 +188,7 @@ static int read_sections(struct perfdata *data, struct cursor *c)
 	u64 stride = cursor_u64(c);
 	struct section attrs = cursor_section(c), records = cursor_section(c);
 	const u8 *feature_bits;
+	u8 spare[SPARE_SIZE];
 
 	cursor_section(c);
 	feature_bits = cursor_bytes(c, FEATURE_COUNT / 8);
@@ -197,6 +208,8 @@ static int read_sections(struct perfdata *data, struct cursor *c)
 		return 0;
 	part->end = records.offset + records.size;
 	part->open_ended = false;
+	if (has_spare_table(data, spare))
+		return locate_features(data, spare + 8, HEADER_SIZE + SPARE_SIZE);
 	return feature_bits ? locate_features(data, feature_bits, part->end) : 0;
 }
 

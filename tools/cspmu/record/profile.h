@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Sampling what every CPU runs, on the clock of the counts. */
+#ifndef RECORD_PROFILE_H
+#define RECORD_PROFILE_H
+
+#include "writer.h"
+
+struct profile;
+
+/* Start sampling, as the file's next event, whose index is @event. NULL after a message. */
+struct profile *profile_start(struct writer *writer, size_t event, unsigned int hertz);
+void profile_free(struct profile *profile);
+
+/* Each CPU has a ring buffer, whose descriptor is ready when it is half full. */
+size_t profile_rings(const struct profile *profile);
+int profile_fd(const struct profile *profile, size_t ring);
+/* Move what the ring buffers hold to the writer's records. */
+void profile_drain(struct profile *profile, struct writer *writer);
+
+/* How many samples were drained, and how many records the kernel had no room for. */
+uint64_t profile_samples(const struct profile *profile);
+uint64_t profile_lost(const struct profile *profile);
+
+#endif
