@@ -12,14 +12,13 @@ from cspmu_lab.guest import Guest
 EVENTS = ["rd_bytes", "wr_bytes", "rd_req", "wr_req", "rd_cum_outs"]
 PMUS = 12
 TOOLS = {"cspmu": "/tmp/cspmu stat", "perf": "/tmp/perf stat -a"}
-FEW, MANY = 10, 110
+FEW, MANY = 10, 310
 
 
 @dataclass
 class Cost:
     wall_ms: float
     cpu_ms: float
-    peak_kib: int
 
 
 def events(times: int = 1) -> str:
@@ -29,12 +28,12 @@ def events(times: int = 1) -> str:
 
 def run(guest: Guest, command: str, lines: int) -> Cost:
     """Run a command that must print at least this many lines."""
-    script = (f"TIMEFORMAT='%3R %3U %3S'; time {command} -o /tmp/out && wc -l </tmp/out")
+    script = f"TIMEFORMAT='%3R %3U %3S'; time {command} -o /tmp/out && wc -l </tmp/out"
     result = guest.run(script, timeout=3600)
     if result.status or int(result.stdout) < lines:
         raise SystemExit(f"{command} failed:\n{result.stdout}{result.stderr}")
     wall, user, system = map(float, result.stderr.split()[-3:])
-    return Cost(1000 * wall, 1000 * (user + system), 0)
+    return Cost(1000 * wall, 1000 * (user + system))
 
 
 def peak_kib(guest: Guest, command: str) -> int:
@@ -56,8 +55,8 @@ def interval_cpu_ms(guest: Guest, command: str, rounds: int, times: int = 1) -> 
 
 
 def startup_ms(guest: Guest, command: str, rounds: int, times: int = 1) -> float:
-    return statistics.median(intervals(guest, command, 1, 1, times).wall_ms
-                             for _ in range(2 * rounds - 1))
+    """The least of some runs, since waiting for the host's files can only add to the time."""
+    return min(intervals(guest, command, 1, 1, times).wall_ms for _ in range(3 * rounds))
 
 
 def show(what: str, ours: float, theirs: float, unit: str, limit: float) -> bool:
@@ -83,13 +82,14 @@ def main() -> int:
         print(f"Emulated Tegra410, {args.clock} clock, {len(EVENTS) * PMUS} events on {PMUS} PMUs; "
               f"{guest.output('perf --version').strip()}")
         print(f"{'':<44} {'cspmu':>9} {'peer':>9} {'':<4} {'ratio':>6} {'limit':>6}")
-        peer = interval_cpu_ms(guest, f"{perf} -A", args.rounds)
-        merged = interval_cpu_ms(guest, perf, args.rounds)
         table = interval_cpu_ms(guest, ours, args.rounds)
-        met.append(show("CPU an interval, against perf", table, merged, "ms", 1 / 3))
-        met.append(show("  against perf -A, which has the same rows", table, peer, "ms", 1 / 3))
-        met.append(show("  --json, against perf", interval_cpu_ms(
-            guest, f"{ours} --json", args.rounds), merged, "ms", 1 / 3))
+        met.append(show("CPU an interval", table, interval_cpu_ms(guest, perf, args.rounds),
+                        "ms", 1 / 3))
+        # Without -A, perf would print one sum for each twelve of our rows.
+        met.append(show("CPU an interval, as JSON for each PMU",
+                        interval_cpu_ms(guest, f"{ours} --json", args.rounds),
+                        interval_cpu_ms(guest, f"{perf} --json-output -A", args.rounds),
+                        "ms", 1 / 3))
         start = startup_ms(guest, ours, args.rounds)
         met.append(show("start-up", start, startup_ms(guest, perf, args.rounds), "ms", 1 / 5))
         tail = f"{events()} -I 20 --interval-count {FEW} -o /dev/null"

@@ -10,6 +10,8 @@
 
 /* What LIKWID assumes for Grace. It serves only where nothing can be opened to find out. */
 #define ASSUMED_COUNTERS 6
+/* Only so many of the latest groups are tried, which keeps the work linear in the events. */
+#define SEARCHED_GROUPS 256
 
 struct group {
 	struct term *terms;
@@ -100,7 +102,7 @@ static size_t choose_group(struct groups *groups, const struct term *terms, size
 	size_t best = groups->nr_groups;
 	int least = CSPMU_METRIC_TERMS + 1;
 
-	for (size_t i = 0; i < groups->nr_groups; i++) {
+	for (size_t i = best - MIN(best, SEARCHED_GROUPS); i < groups->nr_groups; i++) {
 		int gained = cost(groups->pmu, &groups->groups[i], terms, count);
 
 		if (gained >= 0 && gained < least) {

@@ -143,11 +143,25 @@ static void put_text(struct page *page, const char *text)
 /* Write at least @least digits, so that they end at @end. Returns where they start. */
 static char *digits_before(char *end, uint64_t value, int least)
 {
+	char *start = end;
+
 	do {
-		*--end = '0' + value % 10;
+		*--start = '0' + value % 10;
 		value /= 10;
-	} while (--least > 0 || value);
-	return end;
+	} while (value);
+	while (end - start < least)
+		*--start = '0';
+	return start;
+}
+
+char *append_u64(char *text, uint64_t value)
+{
+	char digits[NUMBER_SIZE], *end = digits + sizeof(digits);
+	char *start = digits_before(end, value, 1);
+
+	text = mempcpy(text, start, end - start);
+	*text = '\0';
+	return text;
 }
 
 static void put_in_table(struct page *page, int width, const char *text, size_t length)

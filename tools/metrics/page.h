@@ -46,4 +46,7 @@ void page_u64(struct page *page, uint64_t value);
 /* NAN is a missing value. */
 void page_double(struct page *page, double value);
 
+/* As stpcpy(), for a number of up to 20 digits. printf() would cost more than counting does. */
+char *append_u64(char *text, uint64_t value);
+
 #endif

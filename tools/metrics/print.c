@@ -197,9 +197,14 @@ char *metric_format_value(char text[METRIC_VALUE_SIZE], enum cspmu_formula formu
 }
 
 /* Rounded down, so that nothing short of the whole reads as 100%. */
-static unsigned int permille(double coverage)
+static char *append_percent(char *text, double coverage)
 {
-	return coverage * 1000;
+	unsigned int permille = coverage * 1000;
+
+	text = append_u64(text, permille / 10);
+	*text++ = '.';
+	*text++ = '0' + permille % 10;
+	return stpcpy(text, "%");
 }
 
 static void put_note(struct page *page, const struct metric_row *row)
@@ -209,8 +214,7 @@ static void put_note(struct page *page, const struct metric_row *row)
 	if (!row->coverage)
 		end = stpcpy(end, ", not counted");
 	else if (row->coverage < 1)
-		end += sprintf(end, ", scaled from %u.%u%%", permille(row->coverage) / 10,
-			       permille(row->coverage) % 10);
+		end = append_percent(stpcpy(end, ", scaled from "), row->coverage);
 	end = stpcpy(end, row->metric->confirmed ? "" : ", unconfirmed");
 	stpcpy(end, row->place.inferred ? ", port inferred" : "");
 	page_word(page, *note ? note + 2 : "");
@@ -273,10 +277,10 @@ static void print_events(struct metric_printer *printer, const struct plan_count
 
 		if (printer->for_people && !*note && count->running_ns < count->enabled_ns) {
 			double coverage = (double)count->running_ns / count->enabled_ns;
+			char *end = append_percent(stpcpy(text, "in "), coverage);
 
-			snprintf(text, sizeof(text), "in %u.%u%% of the time; scales to %llu",
-				 permille(coverage) / 10, permille(coverage) % 10,
-				 (unsigned long long)MIN(count->count / coverage, 1e19));
+			append_u64(stpcpy(end, " of the time; scales to "),
+				   MIN(count->count / coverage, 1e19));
 			note = text;
 		}
 		page_row(page, i);

@@ -67,7 +67,7 @@ static int open_on(const struct plan *plan, struct open_group *open, int cpu, si
 	open->group = group_new(plan->pmus[plan->events[open->first].pmu].type, cpu, open->size);
 	for (size_t i = open->first; !error && i < open->first + open->size; i++) {
 		*refused = i;
-		error = group_add(open->group, &plan->events[i].config);
+		error = -group_add(open->group, &plan->events[i].config);
 	}
 	if (error) {
 		group_free(open->group);
@@ -161,7 +161,7 @@ int counters_enable(struct counters *counters)
 {
 	for (size_t i = 0; i < counters->nr_groups; i++) {
 		const struct open_group *open = &counters->groups[i];
-		int error = open->group ? group_enable(open->group) : 0;
+		int error = open->group ? -group_enable(open->group) : 0;
 
 		if (error)
 			return fail("cannot start %s: %s", counters->plan->events[open->first].text,
@@ -245,12 +245,12 @@ void counters_measure(struct metric_pmu *pmu, const char *sysfs)
 	if (cpu < 0)
 		return;
 	group = group_new(pmu->id.type, cpu, MOST_TRIED + 1);
-	while (count < MOST_TRIED && !(error = group_add(group, &config)))
+	while (count < MOST_TRIED && !(error = -group_add(group, &config)))
 		count++;
 	pmu->counters = count;
 	/* With the others taken, cycles fit only if they have a counter of their own. */
 	config.word[0] = pmu->generic_fields ? CSPMU_CYCLES_CODE : pmu->model->cycles_code;
 	if (count && error == EINVAL && !pmu->no_cycles)
-		pmu->no_cycles = group_add(group, &config) == EINVAL;
+		pmu->no_cycles = group_add(group, &config) == -EINVAL;
 	group_free(group);
 }

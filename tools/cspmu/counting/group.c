@@ -89,10 +89,10 @@ int group_add(struct group *group, const struct cspmu_config *config)
 	int error;
 
 	if (!event)
-		return ENOMEM;
+		return -ENOMEM;
 	if (group->count)
 		event->leader = group->events[0];
-	error = -perf_evsel__open(event, group->cpus, group->threads);
+	error = perf_evsel__open(event, group->cpus, group->threads);
 	if (error) {
 		perf_evsel__delete(event);
 		return error;
@@ -104,7 +104,7 @@ int group_add(struct group *group, const struct cspmu_config *config)
 
 int group_enable(struct group *group)
 {
-	return perf_evsel__enable(group->events[0]) ? errno : 0;
+	return perf_evsel__enable(group->events[0]) ? -errno : 0;
 }
 
 int group_read(struct group *group, struct plan_count *counts)
@@ -114,10 +114,10 @@ int group_read(struct group *group, struct plan_count *counts)
 	ssize_t length = read(descriptor(group->events[0]), group->reading, size);
 
 	if (length < 0)
-		return errno;
+		return -errno;
 	/* The kernel takes a group apart when its CPU goes offline. */
 	if ((size_t)length != size)
-		return ENODEV;
+		return -ENODEV;
 	for (size_t i = 0; i < group->count; i++)
 		counts[i] = (struct plan_count){ reading->values[i], reading->enabled_ns,
 						 reading->running_ns };

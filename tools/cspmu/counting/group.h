@@ -11,7 +11,7 @@ struct group;
 struct group *group_new(uint32_t type, int cpu, size_t most);
 void group_free(struct group *group);
 
-/* These return 0 or an errno. */
+/* These return 0 or a negative errno. */
 int group_add(struct group *group, const struct cspmu_config *config);
 int group_enable(struct group *group);
 /* What each event has counted since it was enabled, in one read. */

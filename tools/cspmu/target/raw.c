@@ -8,6 +8,8 @@
 #include "private.h"
 #include "source.h"
 
+#define MOST_EVENTS 16384
+
 /* The events of one PMU that are in no group. */
 struct loose {
 	struct metric_pmu *pmu;
@@ -18,6 +20,7 @@ struct loose {
 struct raw {
 	struct target *target;
 	struct plan *plan;
+	struct cspmu_list **lists; /* follows target.events */
 	struct loose *loose; /* follows topology.pmus */
 };
 
@@ -94,25 +97,63 @@ static void add_loose(struct raw *raw, struct loose *loose)
 	free(loose->events);
 }
 
+static bool is_used(const struct cspmu_pmu *pmu, void *context)
+{
+	const struct raw *raw = context;
+
+	for (size_t i = 0; i < raw->target->nr_events; i++)
+		for (size_t j = 0; j < cspmu_list_count(raw->lists[i]); j++)
+			if (cspmu_event_pmu(cspmu_list_event(raw->lists[i], j)) == pmu)
+				return true;
+	return false;
+}
+
+static int encode_events(struct raw *raw)
+{
+	const struct target *target = raw->target;
+	const struct source source = { .board = target->board, .sysfs = target->sysfs };
+	size_t count = 0;
+
+	for (size_t i = 0; i < target->nr_events; i++) {
+		raw->lists[i] = cspmu_list_new();
+		if (!raw->lists[i])
+			return fail("out of memory");
+		if (source_encode(&source, target->topology->set, target->events[i], raw->lists[i]))
+			return EXIT_FAILED;
+		count += cspmu_list_count(raw->lists[i]);
+		if (count > MOST_EVENTS)
+			return fail("that is over %d events, the most that can be counted at once",
+				    MOST_EVENTS);
+	}
+	return topology_add_pmus(target->topology, is_used, raw);
+}
+
+static int add_events(struct raw *raw)
+{
+	struct topology *topology = raw->target->topology;
+	int status = EXIT_DONE;
+
+	raw->loose = xcalloc(topology->nr_pmus, sizeof(*raw->loose));
+	for (size_t i = 0; i < topology->nr_pmus; i++)
+		raw->loose[i].pmu = &topology->pmus[i];
+	for (size_t i = 0; i < raw->target->nr_events; i++)
+		for (size_t j = 0; !status && j < cspmu_list_count(raw->lists[i]); j++)
+			status = add_event(raw, raw->lists[i], j);
+	for (size_t i = 0; i < topology->nr_pmus; i++)
+		add_loose(raw, &raw->loose[i]);
+	free(raw->loose);
+	return status;
+}
+
 struct plan *plan_raw_events(struct target *target)
 {
-	const struct source source = { .board = target->board, .sysfs = target->sysfs };
-	struct topology *topology = target->topology;
-	struct raw raw = { target, plan_new(), xcalloc(topology->nr_pmus, sizeof(*raw.loose)) };
-	struct cspmu_list *list = cspmu_list_new();
-	int status = list ? EXIT_DONE : fail("out of memory");
+	struct raw raw = { target, plan_new(), xcalloc(target->nr_events, sizeof(*raw.lists)),
+			   NULL };
+	int status = encode_events(&raw) ?: add_events(&raw);
 
-	for (size_t i = 0; i < topology->nr_pmus; i++)
-		raw.loose[i].pmu = &topology->pmus[i];
-	for (size_t i = 0; !status && i < target->nr_events; i++) {
-		status = source_encode(&source, topology->set, target->events[i], list);
-		for (size_t j = 0; !status && j < cspmu_list_count(list); j++)
-			status = add_event(&raw, list, j);
-	}
-	for (size_t i = 0; i < topology->nr_pmus; i++)
-		add_loose(&raw, &raw.loose[i]);
-	free(raw.loose);
-	cspmu_list_free(list);
+	for (size_t i = 0; i < target->nr_events; i++)
+		cspmu_list_free(raw.lists[i]);
+	free(raw.lists);
 	if (!status)
 		return raw.plan;
 	plan_free(raw.plan);

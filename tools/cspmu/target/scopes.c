@@ -12,6 +12,8 @@
 #include "topology/portmap.h"
 
 #define BARS 6
+/* A port can have hundreds of virtual functions. */
+#define MOST_IN_LABEL 4
 
 static const char *keep_label(struct scopes *scopes, char *label)
 {
@@ -52,15 +54,17 @@ static struct metric_scope device_scope(const struct metric_pmu *pmu, const stru
 	};
 }
 
-/* Every device of the port, joined by "+". */
+/* The devices of the port, joined by "+". */
 static const char *port_label(struct scopes *scopes, const struct pci_port *port, bool names)
 {
 	char *label = NULL;
 
-	for (size_t i = 0; i < port->nr_devices; i++) {
+	for (size_t i = 0; i < MIN(port->nr_devices, MOST_IN_LABEL + 1); i++) {
 		const char *word = names ? port->devices[i].name : port->devices[i].address;
 		char *shorter = label;
 
+		if (i == MOST_IN_LABEL && label)
+			word = "more";
 		if (!word)
 			continue;
 		label = xasprintf("%s%s%s", shorter ?: "", shorter ? "+" : "", word);
@@ -166,6 +170,16 @@ static int add_chosen_bar(struct target *target, const struct pci_port *port,
 		    *usable ? usable : " none");
 }
 
+static bool has_memory_bar(const struct pci_device *device)
+{
+	uint64_t base, size;
+
+	for (unsigned int bar = 0; bar < BARS; bar++)
+		if (pci_device_bar(device, bar, &base, &size))
+			return true;
+	return false;
+}
+
 static bool within_a_bar(const struct pci_device *device, uint64_t first, uint64_t last)
 {
 	uint64_t base, size;
@@ -236,6 +250,8 @@ static int add_named_device(struct target *target, const char *text)
 			return add_chosen_bar(target, port, device);
 		if (target->range)
 			return add_range(target, port, device);
+		if (port->nr_devices > 1 && port->mmio->windows && !has_memory_bar(device))
+			warning("%s has no memory BAR, so it has no mmio rows", text);
 		alone &= add_device(target->scopes, port->mmio, port, device);
 	}
 	if (!alone)

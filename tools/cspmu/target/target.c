@@ -187,8 +187,10 @@ static int check_split(const struct target *target)
 static int plan_for_metrics(struct target *target)
 {
 	const struct source source = { .board = target->board, .sysfs = target->sysfs };
-	struct metric_request request = request_of(target);
+	struct metric_request request;
 
+	if (topology_add_pmus(target->topology, NULL, NULL))
+		return EXIT_FAILED;
 	if (!target->topology->nr_pmus) {
 		source_need_coresight(&source, target->topology->set);
 		return EXIT_FAILED;
@@ -196,6 +198,7 @@ static int plan_for_metrics(struct target *target)
 	warn_of_unknown_pmus(target->topology);
 	if (survey(target) || scopes_choose(target))
 		return EXIT_FAILED;
+	request = request_of(target);
 	request.scopes = target->scopes->list;
 	request.nr_scopes = target->scopes->count;
 	request.scopes_only = target->nr_devices || target->range;
@@ -204,7 +207,9 @@ static int plan_for_metrics(struct target *target)
 		plan_free(target->plan);
 		target->plan = plan_metrics(&request);
 	}
-	return target->plan->nr_events ? check_split(target) : say_no_metrics(target);
+	if (!target->plan->nr_events)
+		return fail("none of these metrics can be counted for what was selected");
+	return check_split(target);
 }
 
 int target_plan(struct target *target)
@@ -213,7 +218,7 @@ int target_plan(struct target *target)
 		return EXIT_USAGE;
 	fill_in_defaults(target);
 	target->offline |= !!target->board;
-	target->topology = topology_open(target->sysfs, target->board);
+	target->topology = topology_new(target->sysfs, target->board);
 	if (!target->topology)
 		return EXIT_FAILED;
 	if (!target->nr_events)

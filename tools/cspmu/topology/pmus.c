@@ -205,24 +205,45 @@ static int compare_pmus(const void *first, const void *second)
 	return kind_of(a) - kind_of(b) ?: strverscmp(a->id.name, b->id.name);
 }
 
-struct topology *topology_open(const char *sysfs, const char *board)
+struct topology *topology_new(const char *sysfs, const char *board)
 {
 	const struct source source = { .board = board, .sysfs = sysfs };
 	struct topology *topology = xcalloc(1, sizeof(*topology));
-	int status = source_open(&source, &topology->set);
 
 	topology->sysfs = xstrdup(sysfs ?: "/sys");
-	for (size_t i = 0; !status && i < cspmu_set_count(topology->set); i++)
-		status = add_pmu(topology, cspmu_set_pmu(topology->set, i));
-	if (status) {
-		topology_free(topology);
-		return NULL;
+	if (!source_open(&source, &topology->set))
+		return topology;
+	topology_free(topology);
+	return NULL;
+}
+
+int topology_add_pmus(struct topology *topology,
+		      bool (*wanted)(const struct cspmu_pmu *pmu, void *context), void *context)
+{
+	bool offline = false;
+
+	for (size_t i = 0; i < cspmu_set_count(topology->set); i++) {
+		struct cspmu_pmu *handle = cspmu_set_pmu(topology->set, i);
+
+		if ((!wanted || wanted(handle, context)) && add_pmu(topology, handle))
+			return EXIT_FAILED;
+		offline = !cspmu_pmu_path(handle);
 	}
-	if (!board)
+	if (!offline)
 		rank_sockets(topology);
 	if (topology->nr_pmus)
 		qsort(topology->pmus, topology->nr_pmus, sizeof(*topology->pmus), compare_pmus);
-	return topology;
+	return EXIT_DONE;
+}
+
+struct topology *topology_open(const char *sysfs, const char *board)
+{
+	struct topology *topology = topology_new(sysfs, board);
+
+	if (!topology || !topology_add_pmus(topology, NULL, NULL))
+		return topology;
+	topology_free(topology);
+	return NULL;
 }
 
 void topology_free(struct topology *topology)

@@ -8,6 +8,7 @@
 #define PORT_MAP_PATH "/etc/cspmu/port-map"
 #define PCI_ADDRESS_SIZE 20
 
+struct cspmu_pmu;
 struct cspmu_set;
 
 /**
@@ -69,6 +70,11 @@ struct topology {
 /* Find the PMUs in @sysfs (NULL for /sys), or those of @board. NULL after printing the reason. */
 struct topology *topology_open(const char *sysfs, const char *board);
 void topology_free(struct topology *topology);
+
+/* topology_open() in two steps, to spare reading the files of PMUs that are not @wanted. */
+struct topology *topology_new(const char *sysfs, const char *board);
+int topology_add_pmus(struct topology *topology,
+		      bool (*wanted)(const struct cspmu_pmu *pmu, void *context), void *context);
 
 /* Find the root ports and their devices. @port_map may be NULL. Returns an exit status. */
 int topology_scan_pci(struct topology *topology, const char *port_map);

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Running cspmu stat in a guest, and picking rows from what it prints."""
+
+import json
+from typing import Any
+
+import pytest
+
+from cspmu_lab.guest import Guest
+
+Row = dict[str, Any]
+# With this clock, the load on the host has no bearing on a rate.
+STEADY = "instructions"
+
+
+def near(value: float) -> Any:
+    """A rate, whose time the kernel measures a little apart from its count."""
+    return pytest.approx(value, rel=0.02)
+
+
+def parse(text: str) -> list[Row]:
+    return [json.loads(line) for line in text.splitlines() if line.startswith("{")]
+
+
+def stat(guest: Guest, arguments: str) -> list[Row]:
+    return parse(guest.output(f"cspmu stat --json {arguments}"))
+
+
+def one(rows: list[Row], metric: str, **labels: Any) -> Row:
+    """The only row of a metric with these labels; a total only if that is asked for."""
+    labels = {"metric": metric, "total": False, "summary": False, **labels}
+    found = [row for row in rows if all(row[key] == value for key, value in labels.items())]
+    assert len(found) == 1, (labels, found)
+    return found[0]
+
+
+def each_alone(guest: Guest, metrics: list[str]) -> list[Row]:
+    return parse(guest.output(f"set -e; for metric in {' '.join(metrics)}; do "
+                              "cspmu stat --json -M $metric --duration 50ms; done"))
+
+
+def all_multiplexed(guest: Guest, rivals: int = 1) -> list[Row]:
+    return parse(guest.output("cspmu stat -o /dev/null -- " * rivals
+                              + "cspmu stat --json --duration 200ms"))
+
+
+def send(*bursts: str) -> str:
+    """A command for stat to run, that sends these bursts."""
+    return "-- sh -ec '" + "; ".join(f"lab-traffic send {burst}" for burst in bursts) + "'"
+
+
+def start_streams(guest: Guest, streams: list[str]) -> None:
+    guest.output("set -e; " + "; ".join(f"lab-traffic start {stream}" for stream in streams))

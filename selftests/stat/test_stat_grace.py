@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""cspmu stat and cspmu map on the emulated Grace, with known traffic."""
+
+import pytest
+
+from stat_rows import (STEADY, all_multiplexed, each_alone, near, one, send,
+                       start_streams, stat)
+
+M = 10**6
+PCIE = "nvidia_pcie_pmu_0"
+MAP = "--port-map /tmp/ports/map"
+
+
+def known_traffic():
+    """Streams on socket 1, and what they amount to. The fabric runs at 2 GHz, links at 1.25."""
+    streams, expected = [], {"fabric_clock": 2e9}
+    for n, (name, memory) in enumerate(
+            [("dram", "cmem"), ("gpu_memory", "gmem"), ("remote_memory", "remote")], 1):
+        common = f"nvidia_scf_pmu_1 destination={memory} rate={n * M}"
+        streams += [f"{common} size=64 latency={200 * n}", f"{common} size=48 write=1"]
+        expected |= {f"cpu_{name}_read": 64 * n * M, f"cpu_{name}_write": 48 * n * M,
+                     f"cpu_{name}_read_latency": 100 * n}
+    for n, (name, pmu, loc, rem) in enumerate([
+            ("dma", "pcie", "local", "remote"), ("c2c0", "nvlink_c2c0", "local", "remote"),
+            ("c2c1", "nvlink_c2c1", "local", "remote"), ("cnvlink", "cnvlink", "dram", "gpu")], 1):
+        common = f"nvidia_{pmu}_pmu_1 rate={n * M}"
+        streams += [f"{common} port=0 size=256 latency={125 * n}",
+                    f"{common} port=1 size=128 latency={250 * n} destination=remote",
+                    f"{common} port=0 size=64 write=1",
+                    f"{common} port=1 size=32 write=1 destination=remote"]
+        expected |= {f"{name}_read": 384 * n * M, f"{name}_write": 96 * n * M,
+                     f"{name}_{loc}_read_latency": 100 * n, f"{name}_{rem}_read_latency": 200 * n,
+                     f"{name}_clock": 1.25e9}
+    return streams, expected
+
+
+STREAMS, EXPECTED = known_traffic()
+
+
+@pytest.fixture
+def guest(lab):
+    booted = lab.boot("grace", clock=STEADY)
+    yield booted
+    booted.output("rm -rf /tmp/ports; lab-traffic check && lab-traffic reset")
+
+
+@pytest.fixture
+def busy(guest):
+    start_streams(guest, STREAMS)
+    return guest
+
+
+def check_metrics(rows):
+    assert {row["metric"] for row in rows} == set(EXPECTED)
+    assert {row["socket"] for row in rows} == {0, 1, None}
+    for metric, value in EXPECTED.items():
+        idle = near(value) if "clock" in metric else None if "latency" in metric else 0
+        assert one(rows, metric, socket=1)["value"] == near(value), metric
+        assert one(rows, metric, socket=0)["value"] == idle, metric
+
+
+def test_each_metric_alone(busy):
+    rows = each_alone(busy, list(EXPECTED))
+    check_metrics(rows)
+    assert {row["coverage"] for row in rows} == {1}
+
+
+def test_each_metric_multiplexed(busy):
+    rows = all_multiplexed(busy)
+    check_metrics(rows)
+    assert all(0 < row["coverage"] < 0.9 for row in rows)
+
+
+def test_gpu_and_pcie_traffic_stand_beside_the_cpus(busy):
+    rows = stat(busy, "mem --duration 50ms")
+    for metric in "cpu_dram_read", "c2c0_read", "dma_write":
+        row = one(rows, metric, socket=1)
+        assert (row["value"], row["coverage"]) == (near(EXPECTED[metric]), 1)
+
+
+def test_links_by_port_source_and_destination(busy):
+    rows = stat(busy, "link --bandwidth --by port,src,dst --duration 200ms")
+    assert one(rows, "c2c0_read", socket=1, port=1, dst="remote")["value"] == near(256 * M)
+    assert one(rows, "c2c0_read", socket=1, port=1, dst="local")["value"] == 0
+    assert one(rows, "cnvlink_write", socket=1, src="socket1", dst="gpu")["value"] == near(128 * M)
+    assert one(rows, "cnvlink_write", total=True)["value"] == near(EXPECTED["cnvlink_write"])
+
+
+def test_map_finds_each_of_the_ten_ports(guest):
+    text = guest.output(f"for port in $(seq 0 9); do cspmu map nvme0 -n {MAP} -- "
+                        f"lab-traffic send {PCIE} port=$port count=100000; done")
+    assert [line.split(" (")[0] for line in text.splitlines() if line.startswith("Root")] == [
+        f"Root port 0002:00:00.0 is port {port} of socket 0" for port in range(10)]
+    assert guest.run("ls /tmp/ports").status
+
+
+def test_a_mapped_device_can_be_measured_and_is_marked_as_inferred(guest):
+    traffic = send("nvidia_pcie_pmu_1 port=4 size=256 count=100000")
+    with guest.stream("nvidia_pcie_pmu_1", port=7, rate=10000):
+        guest.output(f"cspmu map nvme1 {MAP} {traffic}")
+        guest.output("printf '# mine\\r\\n0006:00:00.0 0 6' >>/tmp/ports/map")
+        guest.output(f"cspmu map nvme0 {MAP} " + send(f"{PCIE} port=2 write=1 count=100000"))
+        rows = stat(guest, f"dma --dev nvme1 --dev eth0 {MAP} {traffic}")
+    assert guest.output("cat /tmp/ports/map").endswith(
+        "0014:00:00.0 1 4 inferred\n# mine\r\n0006:00:00.0 0 6\n0002:00:00.0 0 2 inferred\n")
+    disk = one(rows, "dma_read", device="0014:01:00.0", socket=1, port=4)
+    assert (disk["bytes"], disk["inferred"], disk["confirmed"]) == (25600000, True, False)
+    assert not one(rows, "dma_read", device="0006:01:00.0")["inferred"]
+
+
+@pytest.mark.parametrize("command, status, message", [
+    ("-- true", 1, "no port's traffic rose"),
+    (send(f"{PCIE} port=2 count=100"), 1, "no port's traffic rose"),
+    (send(f"{PCIE} port=2 count=100000", f"{PCIE} port=3 count=30000"), 1, "several ports"),
+    (send(f"{PCIE} port=2 count=100000", "nvidia_pcie_pmu_1 port=2 count=100000"), 1, "several"),
+    (send(f"{PCIE} port=2 count=100000 destination=remote"), 1, "add --remote"),
+    (send(f"{PCIE} port=6 count=100000"), 1, "gives to root port 0006:00:00.0"),
+    (f"-- sh -c 'lab-traffic send {PCIE} port=2 count=100000; exit 3'", 3, "status 3")],
+    ids=["idle", "faint", "two-ports", "two-sockets", "remote", "taken", "failed"])
+def test_map_refuses_unclear_evidence(guest, command, status, message):
+    guest.output("mkdir /tmp/ports; echo 0006:00:00.0 0 6 >/tmp/ports/map")
+    result = guest.run(f"cspmu map nvme0 {MAP} {command}")
+    assert result.status == status and message in result.stderr
+    assert guest.output("cat /tmp/ports/*") == "0006:00:00.0 0 6\n"
+
+
+def test_map_with_remote_memory(guest):
+    assert "port 2 of socket 0" in guest.output(f"cspmu map nvme0 --remote {MAP} " + send(
+        f"{PCIE} port=2 count=100000 destination=remote"))
+
+
+def test_the_kernels_driver_gives_the_same_counts_and_sockets(guest):
+    options = "mem " + send("nvidia_scf_pmu_1 count=7", f"{PCIE} port=9 write=1 count=5")
+
+    def measure():
+        return [(row["metric"], row["socket"], row["bytes"], row["coverage"])
+                for row in stat(guest, options)]
+    ours = measure()
+    guest.output("lab-driver arm_cspmu")
+    try:
+        assert measure() == ours
+    finally:
+        guest.output("lab-driver cspmu")
+    assert ("cpu_dram_read", 1, 7 * 64, 1) in ours and ("dma_write", 0, 5 * 64, 1) in ours
