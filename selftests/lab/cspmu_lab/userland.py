@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The guest's files: Debian's /usr, which stays in the cache, and the initramfs."""
 
+import os
 import shlex
 import shutil
 import stat
@@ -13,9 +14,11 @@ from .cache import LAB, key, output, step, words, work
 GUEST = LAB / "guest"
 PROGRAMS = {"lab-agent": ["agent.c"], "lab-traffic": ["traffic.c", "library.c"]}
 SCRIPTS = ["lab-driver", "lab-user"]
+# Unless QEMU runs as root, every file that a guest makes on the host belongs to the host's user.
+USER = os.getuid() or 1000
 FILES = {
-    "etc/passwd": "root:x:0:0::/root:/bin/bash\nuser:x:1000:1000::/home/user:/bin/bash\n",
-    "etc/group": "root:x:0:\nuser:x:1000:\n",
+    "etc/passwd": f"root:x:0:0::/root:/bin/bash\nuser:x:{USER}:{USER}::/home/user:/bin/bash\n",
+    "etc/group": f"root:x:0:\nuser:x:{USER}:\n",
     "etc/modprobe.d/lab.conf": "blacklist arm_cspmu_module\n",
 }
 DIRECTORIES = ["proc", "sys", "dev", "tmp", "run", "root", "modules", "home/user", "var/tmp"]
@@ -67,7 +70,7 @@ class _Archive:
         self._entries.setdefault(name, head + bytes(-len(head) % 4) + data + bytes(-len(data) % 4))
 
     def directory(self, name: str) -> None:
-        self._add(name, stat.S_IFDIR | 0o755, owner=1000 if name == "home/user" else 0)
+        self._add(name, stat.S_IFDIR | 0o755, owner=USER if name == "home/user" else 0)
 
     def file(self, name: str, data: bytes, mode: int = 0o644) -> None:
         self._add(name, stat.S_IFREG | mode, data)
