@@ -2,6 +2,7 @@
 /* Opening the PMUs that a command's options name, and showing what the library has to say. */
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 #include "common/message.h"
 #include "source.h"
@@ -61,28 +62,36 @@ int source_need_coresight(const struct source *source, const struct cspmu_set *s
 	return EXIT_FAILED;
 }
 
-/*
- * Echo the text and underline the place. Each character outside ASCII becomes one column, so that
- * the marks line up in any locale and nothing reaches the terminal raw.
- */
+/* Echo one character in one column, and give its size. What would not be just that is replaced. */
+static size_t echo(const char *text, size_t size, char replacement)
+{
+	size_t length = 1;
+	wchar_t c;
+
+	while (length < size && (*text & 0x80) && (text[length] & 0xc0) == 0x80)
+		length++;
+	if (mbrtowc(&c, text, length, &(mbstate_t){}) == length && wcwidth(c) == 1)
+		fwrite(text, 1, length, stderr);
+	else
+		fputc(replacement, stderr);
+	return length;
+}
+
+/* Echo the text and underline the place. */
 static void point(const char *text, size_t offset, size_t length)
 {
-	size_t start = offset > CONTEXT ? offset - CONTEXT : 0, end, column = start ? 3 : 0;
-	size_t indent = column, marks = 0;
+	size_t start = offset > 2 * CONTEXT ? offset - CONTEXT : 0;
+	size_t indent = start ? strlen("...") : 0, marks = 0, end;
 
 	length = MIN(length, 2 * CONTEXT);
 	end = start + strnlen(text + start, offset - start + length + CONTEXT);
 	fputs(start ? "  ..." : "  ", stderr);
-	for (size_t i = start; i < end; i++) {
-		unsigned char c = text[i];
+	for (size_t i = start; i < end;) {
+		bool marked = i >= offset && i < offset + length;
 
-		if (c >= 0x80 && c < 0xc0 && i > start && (unsigned char)text[i - 1] >= 0x80)
-			continue;
-		if (c >= 0x80)
-			c = i >= offset && i < offset + length ? '?' : ' ';
-		fputc(c < ' ' || c == 0x7f ? ' ' : c, stderr);
 		indent += i < offset;
-		marks += i >= offset && i < offset + length;
+		marks += marked;
+		i += echo(text + i, end - i, marked ? '?' : ' ');
 	}
 	fprintf(stderr, "%s\n  %*s^", text[end] ? "..." : "", (int)indent, "");
 	while (marks-- > 1)
@@ -96,7 +105,7 @@ void show_error(const char *prefix, const char *text, const struct cspmu_error *
 		warning("%s%s", prefix ?: "", error->message);
 	else
 		note("%s%s", prefix ?: "", error->message);
-	if (text && error->length)
+	if (text && *text && error->length)
 		point(text, error->offset, error->length);
 }
 

@@ -12,14 +12,16 @@ struct nearest {
 	size_t distance;
 };
 
-/* Edits between two names, a swap of neighbours being one. */
-static size_t distance(struct span a, struct span b)
+/* Edits between two names, a swap of neighbours being one; or @limit if there are as many. */
+static size_t distance(struct span a, struct span b, size_t limit)
 {
 	uint8_t cost[MAX_COMPARED + 1][MAX_COMPARED + 1];
 
-	if (a.length > MAX_COMPARED || b.length > MAX_COMPARED)
-		return SIZE_MAX;
+	if (MAX(a.length, b.length) > MIN(MAX_COMPARED, MIN(a.length, b.length) + limit))
+		return limit;
 	for (size_t i = 0; i <= a.length; i++) {
+		bool hopeful = false;
+
 		for (size_t j = 0; j <= b.length; j++) {
 			int best = MAX(i, j);
 
@@ -33,7 +35,10 @@ static size_t distance(struct span a, struct span b)
 			    fold(a.text[i - 2]) == fold(b.text[j - 1]))
 				best = MIN(best, cost[i - 2][j - 2] + 1);
 			cost[i][j] = best;
+			hopeful |= cost[i][j] < limit;
 		}
+		if (!hopeful)
+			return limit;
 	}
 	return cost[a.length][b.length];
 }
@@ -46,7 +51,7 @@ static struct nearest nearest_to(struct span typed)
 
 static void consider(struct nearest *nearest, const char *name)
 {
-	size_t edits = name ? distance(nearest->typed, span_of(name)) : SIZE_MAX;
+	size_t edits = name ? distance(nearest->typed, span_of(name), nearest->distance) : SIZE_MAX;
 
 	if (edits < nearest->distance) {
 		nearest->distance = edits;
@@ -70,7 +75,7 @@ static bool suggest(struct cspmu_error *error, const struct nearest *nearest)
 /* Whether @name is @stem, alone or followed by an underscore and more. */
 static bool has_stem(struct span name, const char *stem)
 {
-	return stem && cspmu__starts(name, stem) &&
+	return stem && span_starts(name, stem) &&
 	       (name.length == strlen(stem) || name.text[strlen(stem)] == '_');
 }
 
@@ -137,15 +142,16 @@ int cspmu__fail_no_pmu(struct context *context, struct cspmu_set *set, struct sp
 		return -1;
 	for (size_t i = 0; i < set->count; i++) {
 		const struct cspmu_pmu *pmu = set->pmus[i];
+		bool new_kind = !i || !pmu->namesake || pmu->namesake != set->pmus[i - 1]->namesake;
 
 		/* A name without numbers most likely meant all the PMUs of a kind. */
-		if (pmu->namesake && pmu->alias)
+		if (new_kind && pmu->namesake && pmu->alias)
 			consider(&nearest, pmu->namesake->alias);
-		if (pmu->namesake && pmu->root_complex < 0)
+		if (new_kind && pmu->namesake && pmu->root_complex < 0)
 			consider(&nearest, pmu->namesake->name);
 		consider(&nearest, pmu->name);
 		consider(&nearest, pmu->alias);
-		if (maybe_event)
+		if (new_kind && maybe_event)
 			consider_events(&nearest, pmu);
 	}
 	suggest(error, &nearest);

@@ -68,7 +68,7 @@ static enum keyword find_keyword(struct span name)
 /* "r1a" and "r0x1a" are config=0x1a. */
 static bool is_raw_code(struct span name, uint64_t *code)
 {
-	return cspmu__take(&name, 'r') && name.length <= (cspmu__starts(name, "0x") ? 18 : 16) &&
+	return span_take(&name, 'r') && name.length <= (span_starts(name, "0x") ? 18 : 16) &&
 	       !cspmu__take_number(&name, 16, code) && !name.length;
 }
 
@@ -167,11 +167,18 @@ static int merge(struct step *step, unsigned int word, uint64_t bits, uint64_t v
 	return 0;
 }
 
+/* A PMU with over 64 fields shares these bits, which can only make the check of needs laxer. */
+static uint64_t field_bit(const struct step *step, const struct field *field)
+{
+	return UINT64_C(1) << (field - step->pmu->fields) % 64;
+}
+
 static int set_field(struct step *step, const struct field *field, uint64_t value, bool exact)
 {
 	if (value > field->public.max)
 		return cspmu__fail_too_big(step->context, step->pmu, step->term.value,
 					   step->term.whole, field);
+	step->draft->given |= field_bit(step, field);
 	if (field->model)
 		step->draft->place[field->model->role] = step->term.whole;
 	return merge(step, field->public.word, field->public.bits, cspmu__pack(field, value),
@@ -191,6 +198,7 @@ static int add_named(struct step *step, struct named_event *event, struct span n
 	if (cspmu__define_event(step->context, step->pmu, event))
 		return -1;
 	draft->named = name;
+	draft->sum.needs = event->sum->needs;
 	draft->place[CSPMU_ROLE_EVENT] = step->term.whole;
 	for (int word = 0; word < CSPMU_WORDS; word++) {
 		const struct sum *sum = event->sum;
@@ -200,7 +208,6 @@ static int add_named(struct step *step, struct named_event *event, struct span n
 		if (sum->touched[word] &&
 		    merge(step, word, sum->touched[word], sum->value[word], false))
 			return -1;
-		draft->sum.needs[word] = sum->needs[word];
 	}
 	return 0;
 }
@@ -363,7 +370,7 @@ static int add_assignment(struct step *step, const struct field *field)
 	if (!field)
 		return add_unknown(step);
 	if (step->draft->defining && cspmu__equal(text, "?")) {
-		step->draft->sum.needs[field->public.word] |= field->public.bits;
+		step->draft->sum.needs |= field_bit(step, field);
 		return 0;
 	}
 	return cspmu__term_number(step->context, step->pmu, term, field, &value) ?:
@@ -373,15 +380,17 @@ static int add_assignment(struct step *step, const struct field *field)
 static int add_term(struct step *step)
 {
 	struct span name = step->term.name;
-	enum keyword keyword = find_keyword(name);
-	int word = cspmu__word_number(name);
-	const struct field *field;
+	const struct field *field = cspmu__find_field(step->pmu, name);
 
-	if (word >= 0)
-		return add_word(step, word);
-	if (keyword)
-		return add_keyword(step, keyword);
-	field = cspmu__find_field(step->pmu, name);
+	if (!field || !field->plain) {
+		enum keyword keyword = find_keyword(name);
+		int word = cspmu__word_number(name);
+
+		if (word >= 0)
+			return add_word(step, word);
+		if (keyword)
+			return add_keyword(step, keyword);
+	}
 	return step->term.value.text ? add_assignment(step, field) : add_bare(step, field);
 }
 
@@ -389,14 +398,16 @@ static int finish(struct step *step)
 {
 	const struct draft *draft = step->draft;
 	const struct sum *sum = &draft->sum;
+	uint64_t missing = draft->defining ? 0 : sum->needs & ~draft->given, overlap = 0;
 
-	for (size_t i = 0; i < step->pmu->field_count; i++) {
+	for (int word = 0; word < CSPMU_WORDS; word++)
+		overlap |= sum->raw[word] & sum->touched[word];
+	for (size_t i = 0; (missing || overlap) && i < step->pmu->field_count; i++) {
 		const struct cspmu_field *field = &step->pmu->fields[i].public;
 		unsigned int word = field->word;
 		uint64_t extra = sum->raw[word] & ~sum->value[word] & field->bits;
 
-		if (!draft->defining && !(field->bits & ~sum->needs[word]) &&
-		    (field->bits & ~sum->touched[word]))
+		if (missing & field_bit(step, &step->pmu->fields[i]))
 			return cspmu__fail(step->context, draft->named, CSPMU_ERROR_VALUE,
 					   "%.*s needs a value for %s", SHOWN(draft->named),
 					   field->name);
@@ -427,8 +438,8 @@ int cspmu__draft_terms(struct context *context, struct cspmu_pmu *pmu, struct sp
 {
 	struct step step = { .context = context, .pmu = pmu, .draft = draft };
 
-	cspmu__skip_space(&terms);
-	for (bool more = terms.length; more; more = cspmu__take(&terms, ','))
+	span_skip_space(&terms);
+	for (bool more = terms.length; more; more = span_take(&terms, ','))
 		if (cspmu__take_term(context, &terms, &step.term) || add_term(&step))
 			return -1;
 	if (named.text) {

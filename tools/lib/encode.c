@@ -110,6 +110,20 @@ static void warn_passed_over(struct parser *parser, const struct request *reques
 			    count == 1 ? " is" : "s are", reason.message);
 }
 
+/* perf takes "nvidia_pci" as short for nvidia_pcie_100, since "e_100" looks like a number. */
+static void warn_cut_short(struct parser *parser, const struct request *request,
+			   const struct cspmu_pmu *pmu)
+{
+	const char *cut =
+		request->by_event || !pmu->model ? NULL : cspmu__cut_name(pmu, request->name);
+
+	if (cut)
+		cspmu__warn(
+			&parser->context, request->name,
+			"as in perf, %.*s is taken as short for %s, and may match other PMUs than you mean",
+			SHOWN(request->name), cut);
+}
+
 /* Add the event on each PMU that matches and takes its terms. Gives 1 if none matches. */
 static int add_on_each(struct parser *parser, struct request *request)
 {
@@ -134,9 +148,13 @@ static int add_on_each(struct parser *parser, struct request *request)
 			continue;
 		}
 		list->warning_count = warnings;
+		/* Only terms that do not suit a PMU pass it over. Meet any other fault aloud. */
 		if (quiet.code != CSPMU_ERROR_NO_NAME && quiet.code != CSPMU_ERROR_VALUE &&
-		    quiet.code != CSPMU_ERROR_CONFLICT)
-			return add_on(parser, request, pmu);
+		    quiet.code != CSPMU_ERROR_CONFLICT) {
+			if (add_on(parser, request, pmu))
+				return -1;
+			continue;
+		}
 		if (!closest || quiet.at > furthest) {
 			closest = pmu;
 			furthest = quiet.at;
@@ -145,6 +163,7 @@ static int add_on_each(struct parser *parser, struct request *request)
 	/* If none takes them, the PMU that took the most has the most useful complaint. */
 	if (list->count == first)
 		return closest ? add_on(parser, request, closest) : 1;
+	warn_cut_short(parser, request, list->events[first].pmu);
 	if (closest && list->warning_count < MAX_WARNINGS)
 		warn_passed_over(parser, request, first);
 	return 0;
@@ -200,7 +219,7 @@ static int take_terms(struct parser *parser, struct request *request)
 				   SHOWN(request->name));
 	request->terms = span_between(rest->text, slash);
 	span_advance(rest, request->terms.length + 1);
-	if (cspmu__take(rest, ':'))
+	if (span_take(rest, ':'))
 		return cspmu__fail(&parser->context, (struct span){ rest->text - 1, 1 },
 				   CSPMU_ERROR_SYNTAX,
 				   "modifiers follow the closing slash directly; drop the colon");
@@ -217,10 +236,10 @@ static int take_event(struct parser *parser, struct span name)
 	char *text, *label;
 
 	if (!name.length)
-		return cspmu__fail_expected(&parser->context, *rest, "an event, as in PMU/TERMS/");
-	if (cspmu__take(rest, '/') && take_terms(parser, &request))
+		return cspmu__fail_expected(&parser->context, *rest, "an event (PMU/TERMS/)");
+	if (span_take(rest, '/') && take_terms(parser, &request))
 		return -1;
-	if (request.terms.text || cspmu__take(rest, ':')) {
+	if (request.terms.text || span_take(rest, ':')) {
 		const char *start = rest->text;
 
 		if (cspmu__take_modifiers(&parser->context, rest, false, &request.modifiers))
@@ -285,18 +304,18 @@ static int take_group(struct parser *parser)
 	struct modifiers modifiers = {};
 
 	do {
-		struct span name = cspmu__take_name(rest, "");
+		struct span name = cspmu__take_name(rest, NAME_PLAIN);
 
-		if (cspmu__take(rest, '{'))
+		if (span_take(rest, '{'))
 			return cspmu__fail(context, (struct span){ rest->text - 1, 1 },
 					   CSPMU_ERROR_SYNTAX, "a group cannot hold another group");
 		if (take_event(parser, name))
 			return -1;
-	} while (cspmu__take(rest, ','));
-	if (!cspmu__take(rest, '}'))
+	} while (span_take(rest, ','));
+	if (!span_take(rest, '}'))
 		return cspmu__fail_expected(context, *rest, "a comma or the closing brace");
 	place = brace;
-	if (cspmu__take(rest, ':')) {
+	if (span_take(rest, ':')) {
 		const char *start = rest->text;
 
 		if (cspmu__take_modifiers(context, rest, true, &modifiers))
@@ -314,11 +333,11 @@ static int take_list(struct parser *parser)
 
 	do {
 		/* A name before a brace names the group, which only perf's own output shows. */
-		struct span name = cspmu__take_name(rest, "");
+		struct span name = cspmu__take_name(rest, NAME_PLAIN);
 
-		if (cspmu__take(rest, '{') ? take_group(parser) : take_event(parser, name))
+		if (span_take(rest, '{') ? take_group(parser) : take_event(parser, name))
 			return -1;
-	} while (cspmu__take(rest, ','));
+	} while (span_take(rest, ','));
 	if (rest->length)
 		return cspmu__fail_expected(&parser->context, *rest, "a comma or the end");
 	return 0;

@@ -10,7 +10,7 @@ const char *const cspmu__word_names[CSPMU_WORDS] = { "config", "config1", "confi
 /* 0 for "config", 1 for "config1" and so on, or -1. */
 int cspmu__word_number(struct span name)
 {
-	if (!cspmu__starts(name, "config"))
+	if (!span_starts(name, "config"))
 		return -1;
 	for (int word = 0; word < CSPMU_WORDS; word++)
 		if (cspmu__equal(name, cspmu__word_names[word]))
@@ -96,6 +96,7 @@ static int add_field(struct context *context, struct cspmu_pmu *pmu, const char 
 			    .bits = bits,
 			    .max = UINT64_MAX >> (64 - __builtin_popcountll(bits)) },
 		.hash = cspmu__hash(span_of(name)),
+		.plain = cspmu__is_plain_name(name, false),
 		.model = model,
 	};
 	return 0;
@@ -109,20 +110,20 @@ static bool parse_format(struct span rest, int *word, uint64_t *bits)
 	for (size_t i = 0; i < rest.length; i++)
 		if (rest.text[i] < ' ' || rest.text[i] > '~')
 			return false;
-	*word = cspmu__word_number(cspmu__take_name(&rest, ""));
-	if (*word < 0 || !cspmu__take(&rest, ':'))
+	*word = cspmu__word_number(cspmu__take_name(&rest, NAME_PLAIN));
+	if (*word < 0 || !span_take(&rest, ':'))
 		return false;
 	*bits = 0;
 	do {
 		if (cspmu__take_number(&rest, 10, &low))
 			return false;
 		high = low;
-		if (cspmu__take(&rest, '-') && cspmu__take_number(&rest, 10, &high))
+		if (span_take(&rest, '-') && cspmu__take_number(&rest, 10, &high))
 			return false;
 		if (low > high || high > 63)
 			return false;
 		*bits |= (UINT64_MAX >> (63 - high)) & (UINT64_MAX << low);
-	} while (cspmu__take(&rest, ','));
+	} while (span_take(&rest, ','));
 	return !rest.length;
 }
 

@@ -31,10 +31,7 @@ static void put_term(struct writer *writer, const char *name)
 
 static bool is_usable(const struct cspmu_pmu *pmu, const struct named_event *event)
 {
-	for (int word = 0; word < CSPMU_WORDS; word++)
-		if (event->sum->needs[word])
-			return false;
-	return cspmu__is_plain_name(event->public.name, false) &&
+	return !event->sum->needs && cspmu__is_plain_name(event->public.name, false) &&
 	       !cspmu__find_field(pmu, span_of(event->public.name));
 }
 
@@ -80,7 +77,7 @@ static const struct field *widest_use(const struct cspmu_pmu *pmu, const struct 
 		uint64_t held = word & other->bits;
 
 		if (other->word == field->public.word && held != wanted && !(wanted & ~held) &&
-		    cspmu__is_plain_name(other->name, false)) {
+		    pmu->fields[i].plain) {
 			field = &pmu->fields[i];
 			wanted = held;
 		}
@@ -93,7 +90,7 @@ static void put_fields(struct writer *writer, const struct cspmu_pmu *pmu, uint6
 	for (size_t i = 0; i < pmu->field_count; i++) {
 		const struct field *field = &pmu->fields[i];
 
-		if (!cspmu__unpack(field, rest) || !cspmu__is_plain_name(field->public.name, false))
+		if (!cspmu__unpack(field, rest) || !field->plain)
 			continue;
 		field = widest_use(pmu, field, rest);
 		put_term(writer, field->public.name);

@@ -3,25 +3,14 @@
 #ifndef CSPMU_INTERNAL_H
 #define CSPMU_INTERNAL_H
 
-#include <string.h>
-
 #include "cspmu-tools.h"
+#include "span.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define FORMAT(string, first) __attribute__((format(printf, string, first)))
 #define ROLES (CSPMU_ROLE_VALUE + 1)
 /* A sysfs file holds at most 4095 bytes where pages are smallest. */
 #define FILE_SIZE 4097
-
-/* Part of a string. One with a NULL text is absent. */
-struct span {
-	const char *text;
-	size_t length;
-};
-
-#define NOWHERE ((struct span){ NULL, 0 })
-/* The arguments for "%.*s", cut so that a long word cannot push the advice out of a message. */
-#define SHOWN(span) (int)((span).length < 100 ? (span).length : 100), (span).text
 
 /**
  * struct context - where a call reports to
@@ -45,19 +34,20 @@ struct context {
  * @touched: the bits of those fields
  * @raw: the last configN= of each word
  * @has_raw: whether there was one
- * @needs: the fields that a named event leaves to the user, as "field=?"
+ * @needs: the fields that a named event leaves to the user, as "field=?": a bit for each
  */
 struct sum {
 	uint64_t value[CSPMU_WORDS];
 	uint64_t touched[CSPMU_WORDS];
 	uint64_t raw[CSPMU_WORDS];
 	bool has_raw[CSPMU_WORDS];
-	uint64_t needs[CSPMU_WORDS];
+	uint64_t needs;
 };
 
 struct field {
 	struct cspmu_field public;
 	uint32_t hash;
+	bool plain; /* no term of perf's own has the same name */
 	const struct cspmu_model_field *model;
 };
 
@@ -128,6 +118,7 @@ struct cspmu_list {
  * struct draft - the terms of one event, resolved for one PMU
  * @sum: their bits
  * @exact: the bits that bdf= or range= gave, with which nothing may be ORed
+ * @given: the fields that terms named, with the bits of @sum.needs
  * @named: the named event
  * @label: the value of name=
  * @raw_place: the term behind each of @sum's raw words
@@ -137,47 +128,13 @@ struct cspmu_list {
 struct draft {
 	struct sum sum;
 	uint64_t exact[CSPMU_WORDS];
+	uint64_t given;
 	struct span named;
 	struct span label;
 	struct span raw_place[CSPMU_WORDS];
 	struct span place[ROLES];
 	bool defining;
 };
-
-static inline struct span span_of(const char *text)
-{
-	return (struct span){ text, strlen(text) };
-}
-
-static inline struct span span_between(const char *start, const char *end)
-{
-	return (struct span){ start, end - start };
-}
-
-static inline void span_advance(struct span *span, size_t count)
-{
-	span->text += count;
-	span->length -= count;
-}
-
-/* Unlike tolower(), this does not depend on the locale. */
-static inline char fold(char c)
-{
-	return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c;
-}
-
-static inline int hex_digit(char c)
-{
-	c = fold(c);
-	if (c >= '0' && c <= '9')
-		return c - '0';
-	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
-}
-
-static inline bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
 
 static inline bool has_role(const struct field *field, enum cspmu_role role)
 {
@@ -193,6 +150,14 @@ struct cspmu_error *cspmu__warn(struct context *context, struct span place, cons
 	FORMAT(3, 4);
 
 /* scan.c */
+/* Each kind of name allows the characters of those after it. */
+enum name_kind {
+	NAME_QUOTED = 1,
+	NAME_IN_TERM,
+	NAME_PLAIN,
+	NAME_START,
+};
+
 enum number_fault {
 	NUMBER_OK,
 	NUMBER_NONE,
@@ -200,13 +165,10 @@ enum number_fault {
 };
 
 int cspmu__scan_input(struct context *context, struct span *input);
-void cspmu__skip_space(struct span *rest);
 struct span cspmu__trim(struct span span);
-bool cspmu__take(struct span *rest, char c);
-struct span cspmu__take_name(struct span *rest, const char *extra);
+struct span cspmu__take_name(struct span *rest, enum name_kind kind);
 enum number_fault cspmu__take_number(struct span *rest, unsigned int base, uint64_t *value);
 int cspmu__fail_expected(struct context *context, struct span rest, const char *what);
-bool cspmu__starts(struct span span, const char *prefix);
 bool cspmu__equal(struct span span, const char *name);
 uint32_t cspmu__hash(struct span span);
 
@@ -255,6 +217,7 @@ int cspmu__define_event(struct context *context, struct cspmu_pmu *pmu, struct n
 int cspmu__find_pmu(struct context *context, struct cspmu_set *set, struct span name,
 		    struct cspmu_pmu **found);
 bool cspmu__pmu_matches(const struct cspmu_pmu *pmu, struct span pattern);
+const char *cspmu__cut_name(const struct cspmu_pmu *pmu, struct span pattern);
 
 /* advice.c */
 int cspmu__fail_no_pmu(struct context *context, struct cspmu_set *set, struct span name,

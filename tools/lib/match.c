@@ -58,7 +58,7 @@ static bool is_suffix(const char *suffix)
 
 static struct span without_uncore(struct span name)
 {
-	if (cspmu__starts(name, "uncore_"))
+	if (span_starts(name, "uncore_"))
 		span_advance(&name, strlen("uncore_"));
 	return name;
 }
@@ -94,6 +94,24 @@ bool cspmu__pmu_matches(const struct cspmu_pmu *pmu, struct span pattern)
 	pattern = without_uncore(pattern);
 	return name_matches(pmu->name, pattern) ||
 	       (pmu->alias && name_matches(pmu->alias, pattern));
+}
+
+/* The PMU's name or alias if @pattern is its beginning, and ends within a word or a number. */
+const char *cspmu__cut_name(const struct cspmu_pmu *pmu, struct span pattern)
+{
+	const char *names[2] = { pmu->name, pmu->alias };
+
+	for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++) {
+		const char *cut;
+
+		if (strlen(names[i]) <= pattern.length ||
+		    strncasecmp(names[i], pattern.text, pattern.length))
+			continue;
+		cut = names[i] + pattern.length;
+		if (cut[0] != '_' && cut[-1] != '_' && is_suffix(cut))
+			return names[i];
+	}
+	return NULL;
 }
 
 int cspmu_set_match(struct cspmu_set *set, const char *pattern, struct cspmu_pmu **pmus,

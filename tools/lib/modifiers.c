@@ -54,7 +54,7 @@ static int add_letter(struct context *context, struct span place, bool of_group,
 int cspmu__take_modifiers(struct context *context, struct span *rest, bool of_group,
 			  struct modifiers *modifiers)
 {
-	struct span word = cspmu__take_name(rest, "");
+	struct span word = cspmu__take_name(rest, NAME_PLAIN);
 
 	*modifiers = (struct modifiers){};
 	for (size_t i = 0; i < word.length; i++)

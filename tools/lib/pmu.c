@@ -12,7 +12,7 @@ static bool take_suffix(struct span *rest, const char *prefix, int *number)
 {
 	uint64_t value;
 
-	if (!cspmu__starts(*rest, prefix))
+	if (!span_starts(*rest, prefix))
 		return false;
 	span_advance(rest, strlen(prefix));
 	if (cspmu__take_number(rest, 10, &value) || value > MAX_NUMBER)
@@ -28,11 +28,11 @@ static bool is_named_after(const char *name, const struct cspmu_model *model, in
 
 	numbers[0] = -1;
 	numbers[1] = -1;
-	if (model->ext64 || !cspmu__starts(rest, model->name))
+	if (model->ext64 || !span_starts(rest, model->name))
 		return false;
 	span_advance(&rest, strlen(model->name));
 	if (model->naming == CSPMU_NAMING_FIRMWARE)
-		return cspmu__starts(rest, "_");
+		return span_starts(rest, "_");
 	if (!take_suffix(&rest, "_", &numbers[0]))
 		return false;
 	if (model->naming == CSPMU_NAMING_ROOT_COMPLEX && !take_suffix(&rest, "_rc_", &numbers[1]))
@@ -132,7 +132,7 @@ int cspmu__load_alias(struct context *context, struct cspmu_pmu *pmu)
 		return -1;
 	if (length >= 0) {
 		rest = (struct span){ text, length };
-		if (cspmu__take_name(&rest, "").length != (size_t)length || !length)
+		if (cspmu__take_name(&rest, NAME_PLAIN).length != (size_t)length || !length)
 			return cspmu__fail_damaged(context, pmu, "", "alias", text,
 						   "expected a name");
 		if (set_alias(pmu, text))

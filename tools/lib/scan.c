@@ -30,9 +30,14 @@ static bool is_space(uint32_t c)
 	       c == 0x202f || c == 0x2060 || c == 0x3000 || c == 0xfeff;
 }
 
-static bool is_graphic(char c)
+/* Whether eight bytes are all graphic ASCII: none borrows below '!' or carries above '~'. */
+static bool are_graphic(const char *text)
 {
-	return c > ' ' && c < 0x7f;
+	const uint64_t each = 0x0101010101010101;
+	uint64_t bytes;
+
+	memcpy(&bytes, text, sizeof(bytes));
+	return !((bytes | (bytes - '!' * each) | (bytes + each)) & 0x80 * each);
 }
 
 static int fail_character(struct context *context, struct span rest)
@@ -76,8 +81,8 @@ int cspmu__scan_input(struct context *context, struct span *input)
 				   "the string is too long: the limit is 64 KiB (%d bytes)",
 				   CSPMU_MAX_INPUT);
 	for (*input = rest; rest.length; span_advance(&rest, size)) {
-		size = 1;
-		if (is_graphic(*rest.text))
+		size = rest.length >= 8 && are_graphic(rest.text) ? 8 : is_graphic(*rest.text);
+		if (size)
 			continue;
 		size = decode(rest, &c);
 		if (!size || !is_space(c))
@@ -90,51 +95,34 @@ int cspmu__scan_input(struct context *context, struct span *input)
 	return 0;
 }
 
-void cspmu__skip_space(struct span *rest)
-{
-	while (rest->length && !is_graphic(*rest->text))
-		span_advance(rest, 1);
-}
-
 struct span cspmu__trim(struct span span)
 {
-	cspmu__skip_space(&span);
+	span_skip_space(&span);
 	while (span.length && !is_graphic(span.text[span.length - 1]))
 		span.length--;
 	return span;
 }
 
-/* Skip white space, and then @c in either case if it is next. */
-bool cspmu__take(struct span *rest, char c)
-{
-	cspmu__skip_space(rest);
-	if (!rest->length || fold(*rest->text) != c)
-		return false;
-	span_advance(rest, 1);
-	return true;
-}
+/* The narrowest kind of name in which perf allows each character. */
+static const uint8_t name_kinds[256] = {
+	['a' ... 'z'] = NAME_START, ['A' ... 'Z'] = NAME_START, ['0' ... '9'] = NAME_START,
+	['_'] = NAME_START,	    ['*'] = NAME_START,		['?'] = NAME_START,
+	['['] = NAME_START,	    [']'] = NAME_START,		['.'] = NAME_PLAIN,
+	['!'] = NAME_PLAIN,	    ['-'] = NAME_PLAIN,		[':'] = NAME_IN_TERM,
+	[','] = NAME_QUOTED,	    ['='] = NAME_QUOTED,
+};
 
-static bool starts_name(char c)
-{
-	return (fold(c) >= 'a' && fold(c) <= 'z') || is_digit(c) || c == '_' || c == '*' ||
-	       c == '?' || c == '[' || c == ']';
-}
-
-/* Take what perf takes as a name, in which @extra may also appear. It may be empty. */
-struct span cspmu__take_name(struct span *rest, const char *extra)
+/* Take what perf takes as a name of that kind. It may be empty. */
+struct span cspmu__take_name(struct span *rest, enum name_kind kind)
 {
 	struct span name;
 
-	cspmu__skip_space(rest);
+	span_skip_space(rest);
 	name = (struct span){ rest->text, 0 };
-	while (name.length < rest->length) {
-		char c = name.text[name.length];
-
-		if (!starts_name(c) &&
-		    !(name.length && (c == '.' || c == '!' || c == '-' || strchr(extra, c))))
-			break;
-		name.length++;
-	}
+	if (rest->length && name_kinds[(uint8_t)*name.text] == NAME_START)
+		while (name.length < rest->length &&
+		       name_kinds[(uint8_t)name.text[name.length]] >= kind)
+			name.length++;
 	span_advance(rest, name.length);
 	return name;
 }
@@ -144,8 +132,8 @@ enum number_fault cspmu__take_number(struct span *rest, unsigned int base, uint6
 {
 	enum number_fault fault = NUMBER_NONE;
 
-	cspmu__skip_space(rest);
-	if (rest->length > 2 && cspmu__starts(*rest, "0x") && hex_digit(rest->text[2]) >= 0) {
+	span_skip_space(rest);
+	if (rest->length > 2 && span_starts(*rest, "0x") && hex_digit(rest->text[2]) >= 0) {
 		span_advance(rest, 2);
 		base = 16;
 	}
@@ -165,7 +153,7 @@ enum number_fault cspmu__take_number(struct span *rest, unsigned int base, uint6
 
 int cspmu__fail_expected(struct context *context, struct span rest, const char *what)
 {
-	struct span found = cspmu__take_name(&rest, "");
+	struct span found = cspmu__take_name(&rest, NAME_PLAIN);
 
 	if (!found.length && !rest.length)
 		return cspmu__fail(context, found, CSPMU_ERROR_SYNTAX, "expected %s here", what);
@@ -174,28 +162,27 @@ int cspmu__fail_expected(struct context *context, struct span rest, const char *
 			   SHOWN(found));
 }
 
-bool cspmu__starts(struct span span, const char *prefix)
-{
-	for (size_t i = 0; prefix[i]; i++)
-		if (i == span.length || fold(span.text[i]) != fold(prefix[i]))
-			return false;
-	return true;
-}
-
 bool cspmu__equal(struct span span, const char *name)
 {
+	if (!strncmp(span.text, name, span.length))
+		return !name[span.length];
 	for (size_t i = 0; i < span.length; i++)
 		if (span.text[i] != name[i] && fold(span.text[i]) != fold(name[i]))
 			return false;
 	return !name[span.length];
 }
 
-/* The same for either letter case. It spares comparing the long prefix that sibling names share. */
+/*
+ * The same for either letter case. Sibling names share a long prefix, so the length and the end tell
+ * most of them apart.
+ */
 uint32_t cspmu__hash(struct span span)
 {
-	uint32_t hash = 0;
+	uint64_t end = 0;
 
-	for (size_t i = 0; i < span.length; i++)
-		hash = hash * 31 + (span.text[i] | 0x20);
-	return hash;
+	if (span.length >= sizeof(end))
+		memcpy(&end, span.text + span.length - sizeof(end), sizeof(end));
+	for (size_t i = 0; span.length < sizeof(end) && i < span.length; i++)
+		end = end << 8 | (uint8_t)span.text[i];
+	return ((end | 0x2020202020202020) * 0x9e3779b97f4a7c15 >> 32) + span.length;
 }

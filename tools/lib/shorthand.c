@@ -16,16 +16,16 @@ static bool scan_bdf(struct span rest, int64_t *segment, uint64_t part[3])
 	uint64_t third;
 
 	*segment = -1;
-	if (!take_hex(&rest, &part[0]) || !cspmu__take(&rest, ':') || !take_hex(&rest, &part[1]))
+	if (!take_hex(&rest, &part[0]) || !span_take(&rest, ':') || !take_hex(&rest, &part[1]))
 		return false;
-	if (cspmu__take(&rest, ':')) {
+	if (span_take(&rest, ':')) {
 		if (!take_hex(&rest, &third) || part[0] > UINT32_MAX)
 			return false;
 		*segment = part[0];
 		part[0] = part[1];
 		part[1] = third;
 	}
-	return cspmu__take(&rest, '.') && take_hex(&rest, &part[2]) && !rest.length;
+	return span_take(&rest, '.') && take_hex(&rest, &part[2]) && !rest.length;
 }
 
 int cspmu__parse_bdf(struct context *context, struct span text, int64_t *segment, uint16_t *bdf)
@@ -50,9 +50,9 @@ int cspmu__parse_bdf(struct context *context, struct span text, int64_t *segment
 
 static bool take_port(struct span *rest, uint64_t *port)
 {
-	cspmu__skip_space(rest);
+	span_skip_space(rest);
 	/* "0x3" is surely meant as a mask. */
-	return !cspmu__starts(*rest, "0x") && !cspmu__take_number(rest, 10, port);
+	return !span_starts(*rest, "0x") && !cspmu__take_number(rest, 10, port);
 }
 
 static int fail_ports(struct context *context, struct span text)
@@ -73,7 +73,7 @@ int cspmu__parse_ports(struct context *context, struct span text, uint64_t *mask
 		if (!take_port(&rest, &first))
 			return fail_ports(context, text);
 		last = first;
-		if (cspmu__take(&rest, '-') && !take_port(&rest, &last))
+		if (span_take(&rest, '-') && !take_port(&rest, &last))
 			return fail_ports(context, text);
 		if (first > last)
 			return cspmu__fail(context, text, CSPMU_ERROR_VALUE,
@@ -84,7 +84,7 @@ int cspmu__parse_ports(struct context *context, struct span text, uint64_t *mask
 			return cspmu__fail(context, text, CSPMU_ERROR_NO_NAME,
 					   "there is no port %" PRIu64, last);
 		*mask |= (UINT64_MAX >> (63 - last)) & (UINT64_MAX << first);
-	} while (cspmu__take(&rest, '+'));
+	} while (span_take(&rest, '+'));
 	return rest.length ? fail_ports(context, text) : 0;
 }
 
@@ -94,14 +94,14 @@ static bool take_size(struct span *rest, uint64_t *size)
 	if (cspmu__take_number(rest, 10, size))
 		return false;
 	for (size_t i = 0; units[i]; i++) {
-		if (cspmu__take(rest, units[i])) {
+		if (span_take(rest, units[i])) {
 			if (__builtin_mul_overflow(*size, UINT64_C(1) << 10 * (i + 1), size))
 				return false;
-			cspmu__take(rest, 'i');
+			span_take(rest, 'i');
 			break;
 		}
 	}
-	cspmu__take(rest, 'b');
+	span_take(rest, 'b');
 	return true;
 }
 
@@ -110,7 +110,7 @@ static int scan_range(struct context *context, struct span text, uint64_t *first
 	struct span rest = text;
 	uint64_t size;
 
-	if (take_hex(&rest, first) && cspmu__take(&rest, '-') && take_hex(&rest, last) &&
+	if (take_hex(&rest, first) && span_take(&rest, '-') && take_hex(&rest, last) &&
 	    !rest.length) {
 		if (*first <= *last)
 			return 0;
@@ -118,7 +118,7 @@ static int scan_range(struct context *context, struct span text, uint64_t *first
 				   "the range %.*s ends before it starts", SHOWN(text));
 	}
 	rest = text;
-	if (!take_size(&rest, first) || !cspmu__take(&rest, '+') || !take_size(&rest, &size) ||
+	if (!take_size(&rest, first) || !span_take(&rest, '+') || !take_size(&rest, &size) ||
 	    rest.length)
 		return cspmu__fail(
 			context, text, CSPMU_ERROR_VALUE,

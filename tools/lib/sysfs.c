@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "internal.h"
@@ -119,6 +120,17 @@ int cspmu__read_number(struct context *context, const struct cspmu_pmu *pmu, con
 	return 0;
 }
 
+/* A copy can have a stray file where the PMUs' folders are. This keeps errno. */
+static bool is_file(const char *path)
+{
+	int saved = errno;
+	struct stat status;
+	bool regular = !stat(path, &status) && S_ISREG(status.st_mode);
+
+	errno = saved;
+	return regular;
+}
+
 /* Call @visit for each entry of @path/@folder that is not hidden, until one fails. */
 int cspmu__each_file(struct context *context, const char *path, const char *folder, bool optional,
 		     int (*visit)(struct context *context, void *data, const char *name),
@@ -129,7 +141,7 @@ int cspmu__each_file(struct context *context, const char *path, const char *fold
 	struct dirent *entry;
 	int status = 0;
 
-	if (!dir && optional && errno == ENOENT)
+	if (!dir && optional && (errno == ENOENT || is_file(path)))
 		return 0;
 	if (!dir)
 		return cspmu__fail(context, NOWHERE, CSPMU_ERROR_SYSFS, "cannot read %s: %m", full);

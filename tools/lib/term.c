@@ -13,7 +13,7 @@ static struct span take_value(struct span *rest)
 	const char *end = rest->text + rest->length, *from, *comma;
 	struct span value;
 
-	cspmu__skip_space(rest);
+	span_skip_space(rest);
 	from = rest->text;
 	if (rest->length && (*from == '\'' || *from == '"'))
 		from = memchr(from + 1, *from, rest->length - 1) ?: from;
@@ -26,12 +26,16 @@ static struct span take_value(struct span *rest)
 /* Take "name" or "name=value", and check that a comma or the end follows. */
 int cspmu__take_term(struct context *context, struct span *rest, struct term *term)
 {
-	term->name = cspmu__take_name(rest, ":");
+	term->name = cspmu__take_name(rest, NAME_IN_TERM);
 	term->whole = term->name;
 	term->value = NOWHERE;
+	if (!term->name.length && rest->length && *rest->text == '@')
+		return cspmu__fail(
+			context, (struct span){ rest->text, 1 }, CSPMU_ERROR_SYNTAX,
+			"@ names a sink for trace, and these events only count; leave it out");
 	if (!term->name.length)
 		return cspmu__fail_expected(context, *rest, "an event or a field");
-	if (cspmu__take(rest, '=')) {
+	if (span_take(rest, '=')) {
 		term->value = take_value(rest);
 		term->whole = span_between(term->name.text, term->value.text + term->value.length);
 		if (!term->value.length)
@@ -112,14 +116,14 @@ int cspmu__term_number(struct context *context, const struct cspmu_pmu *pmu,
 	struct span rest = term->value, digits;
 	enum number_fault fault;
 
-	cspmu__take(&rest, '+');
+	span_take(&rest, '+');
 	digits = rest;
 	fault = cspmu__take_number(&rest, 10, value);
 	if (fault == NUMBER_NONE || rest.length)
 		return fail_not_number(context, term, field);
 	if (fault == NUMBER_TOO_BIG || (field && *value > field->public.max))
 		return cspmu__fail_too_big(context, pmu, term->value, term->whole, field);
-	if (cspmu__starts(digits, "0x")) {
+	if (span_starts(digits, "0x")) {
 		if (digits.length > strlen("0x") + MAX_HEX_DIGITS)
 			return cspmu__fail(
 				context, digits, CSPMU_ERROR_VALUE,
@@ -139,7 +143,7 @@ bool cspmu__is_bare_label(struct span label)
 	struct span rest = label;
 	uint64_t value;
 
-	if (cspmu__take_name(&rest, ":").length != label.length)
+	if (cspmu__take_name(&rest, NAME_IN_TERM).length != label.length)
 		return false;
 	rest = label;
 	return cspmu__take_number(&rest, 10, &value) == NUMBER_NONE || rest.length;
@@ -160,7 +164,7 @@ int cspmu__term_label(struct context *context, const struct term *term, struct s
 	if (quoted)
 		text = (struct span){ text.text + 1, text.length - 2 };
 	rest = text;
-	if (cspmu__take_name(&rest, quoted ? ":,=" : ":").length != text.length)
+	if (cspmu__take_name(&rest, quoted ? NAME_QUOTED : NAME_IN_TERM).length != text.length)
 		return cspmu__fail(
 			context, term->value, CSPMU_ERROR_SYNTAX,
 			"perf would not take this name: start it with a letter, digit or _, and go on with those or . - : (and , = within single quotes)");
