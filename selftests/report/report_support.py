@@ -59,7 +59,9 @@ def counts(path: Path, keys: str, *arguments: Argument) -> dict[Any, int]:
 
 @functools.cache
 def perf(version: str = "7.3") -> str:
-    return output(HERE.parent / "lab/lab", "path", f"perf-{version}").strip()
+    """The lab's build of perf, from the user's own cache."""
+    return subprocess.run([HERE.parent / "lab/lab", "path", f"perf-{version}"], check=True,
+                          stdout=subprocess.PIPE, text=True).stdout.strip()
 
 
 def tidy(cells: Sequence[str]) -> str:

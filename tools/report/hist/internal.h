@@ -6,6 +6,7 @@
 #include "hist/key.h"
 
 #define COLUMN_LIMIT 32
+#define BATCH_SIZE 32
 
 struct row {
 	u64 samples, period;
@@ -33,6 +34,13 @@ struct tally {
 	size_t capacity, count;
 };
 
+/* A sample on its way to a row. */
+struct pending {
+	struct sample sample;
+	struct probe probe;
+	u64 hash;
+};
+
 struct hist {
 	struct report *report;
 	struct column columns[COLUMN_LIMIT];
@@ -48,6 +56,13 @@ struct hist {
 	struct tally *tallies;
 	size_t nr_tallies;
 	u64 offered;
+	struct pending batch[BATCH_SIZE];
+	size_t nr_pending;
+	/* For each of those, a value for every column. */
+	struct value values[BATCH_SIZE * COLUMN_LIMIT];
 };
+
+/* Counts the samples that are still waiting. */
+void hist_flush(struct hist *hist);
 
 #endif

@@ -285,6 +285,7 @@ int hist_print(struct hist *hist)
 	struct printer printer = { .hist = hist, .options = hist->report->options };
 	enum rows_format format = printer.options->format;
 
+	hist_flush(hist);
 	(format == ROWS_TABLE ? add_table_columns : add_data_columns)(&printer);
 	for (struct tally *tally = hist->tallies; tally < hist->tallies + hist->nr_tallies;
 	     tally++) {
@@ -311,6 +312,7 @@ int hist_print(struct hist *hist)
 void hist_rows(struct hist *hist, void (*fn)(void *context, const struct hist_row *row),
 	       void *context)
 {
+	hist_flush(hist);
 	for (struct tally *tally = hist->tallies; tally < hist->tallies + hist->nr_tallies;
 	     tally++) {
 		struct group all = gather(tally), *groups;

@@ -6,13 +6,14 @@
 
 /* The threads that have had one id, the oldest first. */
 struct lives {
-	struct thread *newest;
 	struct thread **threads;
 	size_t count;
 };
 
 struct machine {
 	struct table lives_by_tid;
+	/* The last of each, which is nearly always the one, a cache miss closer. */
+	struct table newest_by_tid;
 	struct table cgroups;
 	struct space **spaces;
 	size_t nr_spaces;
@@ -29,13 +30,13 @@ static struct space *add_space(struct machine *machine, const struct space *pare
 
 struct thread *machine_find_thread(const struct machine *machine, s32 tid, u64 when)
 {
-	const struct lives *lives = table_get(&machine->lives_by_tid, tid, 0);
+	struct thread *newest = table_get(&machine->newest_by_tid, tid, 0);
+	const struct lives *lives;
 	size_t low = 0, high;
 
-	if (!lives)
-		return NULL;
-	if (lives->newest->born <= when)
-		return lives->newest;
+	if (!newest || newest->born <= when)
+		return newest;
+	lives = table_get(&machine->lives_by_tid, tid, 0);
 	for (high = lives->count; low < high;) {
 		size_t middle = low + (high - low) / 2;
 
@@ -45,6 +46,16 @@ struct thread *machine_find_thread(const struct machine *machine, s32 tid, u64 w
 			high = middle;
 	}
 	return low ? lives->threads[low - 1] : NULL;
+}
+
+void machine_prefetch_thread(const struct machine *machine, s32 tid)
+{
+	__builtin_prefetch(table_get(&machine->newest_by_tid, tid, 0));
+}
+
+void thread_prefetch_maps(const struct thread *thread)
+{
+	space_prefetch(thread->space);
 }
 
 /* A thread that was forked comes after all others with its id; any other, before them. */
@@ -64,7 +75,7 @@ static struct thread *add_thread(struct machine *machine, s32 pid, s32 tid, u64 
 		memmove(lives->threads + 1, lives->threads, (lives->count - 1) * sizeof(thread));
 		lives->threads[0] = thread;
 	}
-	lives->newest = lives->threads[lives->count - 1];
+	table_put(&machine->newest_by_tid, tid, 0, lives->threads[lives->count - 1]);
 	return thread;
 }
 
@@ -220,6 +231,7 @@ void machine_free(struct machine *machine)
 	if (!machine)
 		return;
 	table_clear(&machine->lives_by_tid, free_lives);
+	table_clear(&machine->newest_by_tid, NULL);
 	table_clear(&machine->cgroups, NULL);
 	for (size_t i = 0; i < machine->nr_spaces; i++)
 		space_free(machine->spaces[i]);
@@ -263,10 +275,10 @@ const struct map *machine_map(const struct machine *machine, const struct thread
 	return location.map;
 }
 
-void machine_locate(struct machine *machine, const struct thread *thread, u8 cpumode, u64 address,
-		    u64 when, struct location *location)
+void machine_add_symbol(struct machine *machine, struct location *location)
 {
-	machine_locate_map(machine, thread, cpumode, address, when, location);
+	u64 address = location->address;
+
 	if (location->map) {
 		location->symbol = dso_symbol(location->map->dso, location->offset);
 	} else if (location->level == 'k' && machine->kernel.dso &&
@@ -274,6 +286,13 @@ void machine_locate(struct machine *machine, const struct thread *thread, u8 cpu
 		location->symbol = dso_symbol(machine->kernel.dso, address);
 		location->map = location->symbol ? &machine->kernel : NULL;
 	}
+}
+
+void machine_locate(struct machine *machine, const struct thread *thread, u8 cpumode, u64 address,
+		    u64 when, struct location *location)
+{
+	machine_locate_map(machine, thread, cpumode, address, when, location);
+	machine_add_symbol(machine, location);
 }
 
 struct dso *machine_static_data(struct machine *machine, const struct thread *thread, u64 address,

@@ -72,6 +72,10 @@ struct thread *machine_find_thread(const struct machine *machine, s32 tid, u64 w
 /* The same, but an unknown thread is made, with the name ":TID". @pid may be -1. */
 struct thread *machine_thread(struct machine *machine, s32 pid, s32 tid, u64 when);
 
+/* Hints that fetch into the CPU's cache what a search for the thread, or for its maps, reads. */
+void machine_prefetch_thread(const struct machine *machine, s32 tid);
+void thread_prefetch_maps(const struct thread *thread);
+
 const struct identity *thread_identity(const struct thread *thread, u64 when);
 
 static inline const char *thread_comm(const struct thread *thread, u64 when)
@@ -90,6 +94,9 @@ void machine_locate(struct machine *machine, const struct thread *thread, u8 cpu
 /* The same without the symbol, so that no binary is read. */
 void machine_locate_map(const struct machine *machine, const struct thread *thread, u8 cpumode,
 			u64 address, u64 when, struct location *location);
+
+/* Completes what machine_locate_map() began. */
+void machine_add_symbol(struct machine *machine, struct location *location);
 
 /*
  * Finds the binary whose static data holds @address, even where no file is mapped, as in most of

@@ -151,6 +151,13 @@ static const struct map *map_of(const struct space *space, size_t stretch, u64 w
 	return map && map->born > when ? search_tree(space, stretch, when) : map;
 }
 
+void space_prefetch(const struct space *space)
+{
+	__builtin_prefetch(space->bounds);
+	__builtin_prefetch(space->newest);
+	__builtin_prefetch(space->maps);
+}
+
 const struct map *space_find(const struct space *space, u64 address, u64 when)
 {
 	for (; space; when = space->forked, space = space->parent) {

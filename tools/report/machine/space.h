@@ -15,6 +15,7 @@ void space_add(struct space *space, const struct map *map);
 /* Ends the adding; the functions below need this. */
 void space_index(struct space *space);
 
+void space_prefetch(const struct space *space);
 const struct map *space_find(const struct space *space, u64 address, u64 when);
 
 /* Return: the nearest executable map of a file that starts at or below @address, or NULL. */

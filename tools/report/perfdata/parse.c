@@ -26,6 +26,12 @@ static inline size_t words(u64 fields)
 	return size;
 }
 
+/* Field by field: one wide load of what was just stored in pieces would stall. */
+static inline struct cursor body_of(const struct record *record)
+{
+	return (struct cursor){ record->body.at, record->body.end, record->body.swap, false };
+}
+
 static inline u64 optional(struct cursor *c, u64 present)
 {
 	return present ? cursor_u64(c) : 0;
@@ -44,7 +50,7 @@ static int misfit(const struct perfdata *data, const struct record *record)
  */
 int sample_event(const struct perfdata *data, const struct record *record, struct event **event)
 {
-	struct cursor body = record->body;
+	struct cursor body = body_of(record);
 	u64 type, id;
 
 	if (!data->reader->nr_recorded)
@@ -62,7 +68,7 @@ int sample_event(const struct perfdata *data, const struct record *record, struc
 	return 0;
 }
 
-static inline void parse_head(struct cursor *c, u64 type, struct sample *sample)
+static __always_inline void parse_head(struct cursor *c, u64 type, struct sample *sample)
 {
 	if (type & PERF_SAMPLE_IP)
 		sample->ip = cursor_u64(c);
@@ -244,12 +250,12 @@ static void parse_tail(const struct perfdata *data, struct cursor *c, struct sam
  * Sets every field of @sample that its event records. Without @space, arrays are only skipped.
  * Return: 0, or -1 if the record is damaged.
  */
-static inline int parse(const struct perfdata *data, const struct record *record,
-			struct sample *sample, struct readings *readings,
-			struct sample_space *space)
+static __always_inline int parse(const struct perfdata *data, const struct record *record,
+				 struct sample *sample, struct readings *readings,
+				 struct sample_space *space)
 {
 	u64 type = sample->event->sample_type;
-	struct cursor c = record->body;
+	struct cursor c = body_of(record);
 
 	sample->cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	sample->period = sample->event->sample_period;

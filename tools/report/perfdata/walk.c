@@ -52,7 +52,7 @@ static inline size_t split(const struct walk *walk, const u8 *bytes, struct reco
 	record->type = cursor_u32(&header);
 	record->misc = cursor_u16(&header);
 	size = cursor_u16(&header);
-	record->body = header;
+	record->body.at = bytes + RECORD_HEADER_SIZE;
 	record->body.end = bytes + size;
 	record->index = walk->index;
 	return size;
@@ -76,7 +76,7 @@ static int too_small(const struct walk *walk, u64 offset, size_t size)
 
 static int deliver_unpacked(struct walk *walk, u64 offset)
 {
-	struct record record = { .offset = offset };
+	struct record record = { .offset = offset, .body.swap = walk->data->swap };
 	size_t used = 0;
 
 	while (walk->pending - used >= RECORD_HEADER_SIZE) {
@@ -180,14 +180,17 @@ static u64 locate_payload(struct record *record, u64 offset, u64 end)
 static int walk_part(struct walk *walk)
 {
 	struct part *part = walk->part;
+	struct record record = { .body.swap = walk->data->swap };
 	u64 offset = part->start, end = MIN(part->end, part->size);
 	int result = 0;
 
 	part->cut = part->end > part->size;
 	for (part->whole = offset; !result && offset < end; part->whole = offset) {
-		struct record record = { .offset = offset };
 		u64 payload = 0;
 		size_t size;
+
+		record.offset = offset;
+		record.payload_size = 0;
 
 		if (offset + RECORD_LIMIT > walk->filled && walk->filled < end &&
 		    refill(walk, offset, end))

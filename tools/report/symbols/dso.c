@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "common/message.h"
+#include "common/text.h"
 #include "symbols/internal.h"
 
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
@@ -40,13 +41,15 @@ static void report_missing(struct dso *dso)
 {
 	const char *remedy =
 		dso->kind == DSO_FILE ? "--symfs and --buildid-dir" : "--kallsyms and --vmlinux";
+	char *what;
 
 	if (dso->problem || !dso->state->absence)
 		return;
 	dso->problem = dso->state->absence;
-	/* A name cannot be allowed to start a line of its own. */
-	warning("%.*s: %s; its addresses stay unresolved (see %s)", (int)strcspn(dso->path, "\n"),
-		dso->path, dso->problem, remedy);
+	/* Messages keep their new lines, but one in a name must not start a line. */
+	what = text_escape(TEXT_TERMINAL, intern_printf("%s: %s", dso->path, dso->problem));
+	warning("%s; its addresses stay unresolved (see %s)", what, remedy);
+	free(what);
 }
 
 static void read_elf_symbols(struct dso *dso)
