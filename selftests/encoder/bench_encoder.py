@@ -2,20 +2,19 @@
 """The encoder beside perf 7.3's parser, on the same copy of sysfs, in CPU time."""
 
 import os
-import statistics
 import subprocess
 import tempfile
 from pathlib import Path
 
 from encoder_support import BUILD, Pmu, board_pmus, cspmu, host_perf, write_sysfs
 
-ROUNDS = 1_000_000
+ROUNDS = 200_000
 PERF_EVENTS = 3000
 CROWD = 400
 
 
 def cost(command: list[str], sysfs: Path, runs: int) -> tuple[float, float]:
-    """The median seconds of CPU time, and the peak KiB."""
+    """The least seconds of CPU time, and the peak KiB."""
     env = {**os.environ, "SYSFS_PATH": str(sysfs)}
     times = []
     for _ in range(runs):
@@ -25,7 +24,7 @@ def cost(command: list[str], sysfs: Path, runs: int) -> tuple[float, float]:
         times.append(usage.ru_utime + usage.ru_stime)
     # A child of Python starts with Python's peak, so ask a small parent.
     log = subprocess.run(["/usr/bin/time", "-f", "%M", *command], env=env, capture_output=True)
-    return statistics.median(times), float(log.stderr.split()[-1])
+    return min(times), float(log.stderr.split()[-1])
 
 
 def perf_parses(perf: Path, event: str, times: int) -> list[str]:

@@ -11,6 +11,8 @@
 
 #include "cspmu.h"
 
+#define RUNS 5
+
 static const char *const strings[] = {
 	"nvidia_pcie_pmu_0_rc_1/rd_bytes,src_rp_mask=0x3/",
 	"nvidia_pcie_pmu_1_rc_5/wr_bytes,bdf=81:00.0,dst_loc_cmem,dst_rem/",
@@ -49,6 +51,23 @@ static size_t encode(struct cspmu_set *set, const char *text, struct cspmu_list 
 	return cspmu_list_count(list);
 }
 
+/* Other work on the machine can only slow a run, so the fastest is the truest. */
+static double best_time(struct cspmu_set *set, const char *text, struct cspmu_list *list,
+			size_t rounds)
+{
+	clock_t best = 0;
+
+	for (int run = 0; run < RUNS; run++) {
+		clock_t start = clock(), ticks;
+
+		for (size_t round = 0; round < rounds; round++)
+			encode(set, text, list);
+		ticks = clock() - start + 1;
+		best = run && best < ticks ? best : ticks;
+	}
+	return (double)best / CLOCKS_PER_SEC;
+}
+
 int main(int argc, char **argv)
 {
 	struct cspmu_set *set = argc == 3 ? cspmu_set_open(argv[1], NULL) : NULL;
@@ -61,12 +80,9 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < sizeof(strings) / sizeof(strings[0]); i++) {
 		size_t each = encode(set, strings[i], list), rounds = atol(argv[2]) / each;
 		unsigned long before = allocations;
-		clock_t start = clock();
+		double seconds = best_time(set, strings[i], list, rounds);
 
-		for (size_t round = 0; round < rounds; round++)
-			encode(set, strings[i], list);
-		printf("%s\t%.0f\t%lu\n", strings[i],
-		       (double)(rounds * each) * CLOCKS_PER_SEC / (clock() - start + 1),
+		printf("%s\t%.0f\t%lu\n", strings[i], (double)(rounds * each) / seconds,
 		       allocations - before);
 	}
 	return 0;

@@ -6,15 +6,20 @@
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cspmu.h"
 
 static long countdown;
 
+typeof(malloc) __real_malloc;
+typeof(calloc) __real_calloc;
+typeof(reallocarray) __real_reallocarray;
+typeof(strdup) __real_strdup;
+
 #define FAILING(type, name, parameters, ...)                            \
 	type __wrap_##name parameters                                   \
 	{                                                               \
-		extern type __real_##name parameters;                   \
 		return --countdown ? __real_##name(__VA_ARGS__) : NULL; \
 	}
 

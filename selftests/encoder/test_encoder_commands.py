@@ -69,6 +69,11 @@ def test_bad_line_is_named_and_the_rest_are_encoded(bad, cause):
     assert result.stderr.count("cspmu:") == 1
 
 
+def test_empty_input_is_pointed_out():
+    result = cspmu("encode", *BOARD, "-", stdin="# nothing\n")
+    assert (result.status, result.stdout) == (0, "") and "no event" in result.stderr
+
+
 def test_endless_line_is_given_up(build):
     with open("/dev/zero") as zero:
         done = subprocess.run([build / "cspmu", "encode", *BOARD, "-"], stdin=zero,

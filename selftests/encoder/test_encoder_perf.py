@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 from encoder_support import (BOARDS, FIRST_TYPE, Pmu, board_pmus, cspmu, encode_each, host_perf,
-                             perf_attrs, write_sysfs)
+                             perf_attrs, table, write_sysfs)
 
 SEED = os.environ.get("CSPMU_SEED", "1")
 STRINGS = 1000
@@ -135,6 +135,15 @@ def test_takes_and_refuses_what_perf_does(perf, board, tmp_path):
     assert len(refused) >= 50
     assert [case for case in refused[:REFUSALS]
             if perf_attrs(perf, tmp_path, [case[0]]) is not None] == []
+
+
+@pytest.mark.parametrize("board", BOARDS)
+def test_plain_strings_suit_perf_6_1_and_the_kernels_driver(board, tmp_path):
+    write_sysfs(tmp_path, board_pmus(board))
+    texts = [row["event"] for row in table("encodings.tsv") if row["board"] == board]
+    check_taken(host_perf("6.1"), tmp_path,
+                [(",".join(item["event"] for item in answer.objects), answer)
+                 for answer in encode_each(texts, "--sysfs", tmp_path) if answer.objects])
 
 
 @pytest.mark.parametrize("event", ["imc//u", "imc//kh", "imc//G", "imc//HI", "imc//Dpp", "imc//e",

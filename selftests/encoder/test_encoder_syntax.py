@@ -171,6 +171,8 @@ def test_refusal_points_at_the_place_and_advises(event, place, advice):
     (f"{TARGET}/dst_addr_en,dst_addr_base=0x101,dst_addr_mask={ONES - 0xff}/",
      "dst_addr_base=0x101", "starts at 0x100"),
     (f"{TARGET}/range=0+1M,ports=1/", "ports=1", "either"),
+    (f"{PCIE}/src_bdf=0/", "src_bdf=0", "filters nothing"),
+    (f"{PCIE}/src_bdf_en/", "src_bdf_en", "only 00:00.0"),
     (f"{PCIE}/rd_req,event=1/", "event=1", "ORed"),
     (f"{PCIE}/src_rp_mask=010/", "010", "decimal 10"),
     (f"{PCIE}/read/", "read", "config=0xead"),

@@ -124,6 +124,7 @@ int for_each_line(line_handler *handle, void *data)
 {
 	struct reader *reader = xcalloc(1, sizeof(*reader));
 	int status = EXIT_DONE;
+	size_t handled = 0;
 	char place[32];
 
 	for (size_t number = 1; read_line(reader); number++) {
@@ -135,10 +136,13 @@ int for_each_line(line_handler *handle, void *data)
 				break;
 		} else if (strlen(reader->line) != reader->length) {
 			status = fail("%sthere is a NUL byte; save the input as UTF-8 text", place);
-		} else if (!is_blank(reader->line) && handle(data, place, reader->line)) {
-			status = EXIT_FAILED;
+		} else if (!is_blank(reader->line)) {
+			status |= handle(data, place, reader->line);
+			handled++;
 		}
 	}
+	if (!handled && !status)
+		warning("standard input holds no event");
 	free(reader);
 	return status;
 }

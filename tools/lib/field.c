@@ -178,9 +178,13 @@ int cspmu__load_fields(struct context *context, struct cspmu_pmu *pmu)
 	}
 	if (pmu->field_count)
 		qsort(pmu->fields, pmu->field_count, sizeof(*pmu->fields), by_position);
+	pmu->as_model = true;
 	for (size_t i = 0; i < pmu->field_count; i++) {
 		const struct field *field = &pmu->fields[i];
 
+		if (!field->model || field->model->word != field->public.word ||
+		    cspmu_model_field_mask(field->model) != field->public.bits)
+			pmu->as_model = false;
 		pmu->field_bits[field->public.word] |= field->public.bits;
 		if (field->model && !pmu->role[field->model->role])
 			pmu->role[field->model->role] = field;

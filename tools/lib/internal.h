@@ -73,6 +73,7 @@ struct cspmu_pmu {
 	int windows;
 	bool has_alias, identified, has_events, has_fields, has_limits, loaded;
 	bool has_cycles;
+	bool as_model; /* every field is the model's, with the model's bits */
 	struct field *fields;
 	size_t field_count;
 	const struct field *role[ROLES];

@@ -10,6 +10,10 @@ static struct cspmu_config model_config(const struct cspmu_event *event)
 	const struct cspmu_pmu *pmu = event->pmu;
 	struct cspmu_config config = {};
 
+	if (pmu->as_model) {
+		memcpy(config.word, event->word, sizeof(config.word));
+		return config;
+	}
 	for (size_t i = 0; i < pmu->field_count; i++) {
 		const struct field *field = &pmu->fields[i];
 		uint64_t value, max;
@@ -170,6 +174,26 @@ static void warn_window(struct context *context, const struct cspmu_event *event
 			"with ports and a window, traffic that matches either is counted, not only what matches both (unconfirmed on hardware)");
 }
 
+/* Zero is a valid device, so to the driver half of the filter looks like all of it, or none. */
+static void warn_half_device(struct context *context, const struct cspmu_event *event,
+			     const struct draft *draft)
+{
+	struct span device = draft->place[CSPMU_ROLE_DEVICE];
+	struct span enable = draft->place[CSPMU_ROLE_DEVICE_ENABLE];
+	bool enabled = role_value(event, CSPMU_ROLE_DEVICE_ENABLE);
+
+	if (device.text && !enable.text && !enabled)
+		cspmu__warn(
+			context, device,
+			"%.*s without its enable bit filters nothing; for that device write bdf=00:00.0",
+			SHOWN(device));
+	else if (enable.text && !device.text && enabled && !role_value(event, CSPMU_ROLE_DEVICE))
+		cspmu__warn(
+			context, enable,
+			"%.*s without a device counts only 00:00.0; write bdf=BUS:DEVICE.FUNCTION for another",
+			SHOWN(enable));
+}
+
 void cspmu__warn_event(struct context *context, const struct cspmu_event *event,
 		       const struct draft *draft)
 {
@@ -178,6 +202,7 @@ void cspmu__warn_event(struct context *context, const struct cspmu_event *event,
 	warn_none_chosen(context, event, draft, CSPMU_ROLE_SOURCE);
 	warn_none_chosen(context, event, draft, CSPMU_ROLE_DESTINATION);
 	warn_window(context, event, draft);
+	warn_half_device(context, event, draft);
 	if (ports.text && !role_value(event, CSPMU_ROLE_PORTS) &&
 	    !role_value(event, CSPMU_ROLE_DEVICE_ENABLE) &&
 	    !role_value(event, CSPMU_ROLE_WINDOW_ENABLE))
