@@ -10,11 +10,12 @@
 
 /*
  * The timer must come round before a counter can wrap twice. It allows for 2^11 counts in a
- * nanosecond, or 2 TB/s, but is kept slow enough to leave the CPU usable.
+ * nanosecond, or 2 TB/s, but is kept slow enough to leave the CPU usable. Wide counters get a
+ * margin for free, since one access every 20 ms costs next to nothing.
  */
 #define COUNTS_PER_NS_SHIFT 11
 #define SHORTEST_POLL_NS NSEC_PER_MSEC
-#define LONGEST_POLL_NS (60ULL * NSEC_PER_SEC)
+#define LONGEST_POLL_NS (20 * NSEC_PER_MSEC)
 
 #define MAX_PASSES 64
 
@@ -102,7 +103,7 @@ static void start_timer(struct cspmu *cspmu)
 	hrtimer_start(&cspmu->timer, ns_to_ktime(cspmu->poll_ns), HRTIMER_MODE_REL_PINNED_HARD);
 }
 
-static enum hrtimer_restart handle_timer(struct hrtimer *timer)
+static enum hrtimer_restart cspmu_timer(struct hrtimer *timer)
 {
 	struct cspmu *cspmu = container_of(timer, struct cspmu, timer);
 	struct cspmu_set counters;
@@ -148,7 +149,7 @@ void cspmu_overflow_init(struct cspmu *cspmu)
 {
 	struct cspmu_line *line;
 
-	hrtimer_setup(&cspmu->timer, handle_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	hrtimer_setup(&cspmu->timer, cspmu_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 	if (cspmu->width == 64)
 		return;
 
