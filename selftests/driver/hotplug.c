@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* CPUs and sockets that go offline under open events. */
+#include "harness.h"
+
+#define SOCKET_1 0xc
+
+static bool stays_powered(const struct pmu *pmu)
+{
+	return !is_model(pmu, "generic");
+}
+
+static void check_ran_throughout(int fd, uint64_t sent)
+{
+	struct reading reading = read_event(fd);
+
+	CHECK(sent > 0);
+	CHECK_EQUAL(reading.count, sent);
+	CHECK_EQUAL(reading.running, reading.enabled);
+}
+
+static void bounce_serving_cpu(const struct pmu *pmu)
+{
+	int cpu = pmu_cpu(pmu);
+
+	set_online(1 << cpu, false);
+	CHECK(pmu_cpu(pmu) != cpu && pmu->is.cpus >> pmu_cpu(pmu) & 1);
+	set_online(1 << cpu, true);
+}
+
+TEST(ten_moves_lose_no_traffic_and_no_time, NEEDS_LAB | ONCE, pmu->is.cpus == SOCKET_1)
+{
+	int fds[3], alone = start_event(pmu, "%s", unit_event(pmu)), stream;
+	uint64_t outer = now_ns(), inner, sent;
+
+	start_group(pmu, ARRAY_SIZE(fds), fds);
+	inner = now_ns();
+	stream = unit_stream(pmu, pmu->is.width < 32 ? 100000000 : 20000000000, 0);
+	for (int round = 0; round < 10; round++)
+		bounce_serving_cpu(pmu);
+	sent = lab_stop(stream);
+	inner = now_ns() - inner;
+
+	check_ran_throughout(alone, sent);
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
+		uint64_t running = read_event(fds[i]).running;
+
+		check_ran_throughout(fds[i], sent);
+		/* A tenth of the time passes in the gaps; a pause of the host may blur an edge. */
+		CHECK_WITHIN(running, inner * 0.96, (now_ns() - outer) * 1.04);
+	}
+}
+
+TEST(disabled_events_stay_disabled, NEEDS_LAB | ONCE, pmu->is.cpus == SOCKET_1)
+{
+	int stopped[2], running[2];
+	uint64_t enabled;
+
+	disable(start_group(pmu, 2, stopped));
+	start_group(pmu, 2, running);
+	disable(running[1]);
+	enabled = read_event(stopped[1]).enabled;
+
+	bounce_serving_cpu(pmu);
+	send_units(pmu, 1);
+	CHECK_EQUAL(count_of(stopped[0]), 0);
+	CHECK_EQUAL(count_of(stopped[1]), 0);
+	CHECK_EQUAL(read_event(stopped[1]).enabled, enabled);
+	CHECK_EQUAL(count_of(running[0]), 1);
+	CHECK_EQUAL(count_of(running[1]), 0);
+
+	enable(stopped[0]);
+	enable(running[1]);
+	send_units(pmu, 2);
+	CHECK_EQUAL(count_of(stopped[1]), 2);
+	CHECK_EQUAL(count_of(running[1]), 2);
+}
+
+TEST(a_sockets_pmu_counts_without_its_cpus, NEEDS_LAB | ONCE,
+     stays_powered(pmu) && pmu->is.cpus == SOCKET_1)
+{
+	int fd = start_event(pmu, "%s", unit_event(pmu)), late;
+	int stream = unit_stream(pmu, 20000000000, 0);
+	uint64_t sent;
+
+	set_online(SOCKET_1, false);
+	CHECK(pmu_cpu(pmu) < 2);
+	late = start_event(pmu, "%s", unit_event(pmu));
+	set_online(SOCKET_1, true);
+	CHECK(pmu_cpu(pmu) >= 2);
+	sent = lab_stop(stream);
+
+	check_ran_throughout(fd, sent);
+	sent = count_of(late);
+	send_units(pmu, 9);
+	check_ran_throughout(late, sent + 9);
+}
+
+TEST(a_generic_pmu_is_left_alone_without_its_cpus, NEEDS_LAB,
+     !stays_powered(pmu) && pmu->is.socket == 1 && pmu->label[strlen(pmu->label) - 1] != 'a')
+{
+	int fd = start_event(pmu, "%s,filter=1", unit_event(pmu));
+	struct reading reading;
+	uint64_t away;
+
+	send_units(pmu, 5);
+	set_online(pmu->is.cpus, false);
+	CHECK(lab_power(pmu->name, false) == 0);
+	away = now_ns();
+	usleep(20000);
+	CHECK_EQUAL(count_of(fd), 5);
+	close_event(start_event(pmu, "%s", unit_event(pmu)));
+	away = now_ns() - away;
+	CHECK(lab_power(pmu->name, true) == 0);
+	set_online(pmu->is.cpus, true);
+
+	send_traffic(pmu, (struct lab_traffic){ .tag = 2 }, 100);
+	send_paced(pmu, 3ULL << pmu->is.width);
+	reading = read_event(fd);
+	CHECK_EQUAL(reading.count, 5 + (3ULL << pmu->is.width));
+	CHECK(reading.enabled - reading.running >= away);
+}
+
+TEST(a_shared_interrupt_outlives_the_other_socket, NEEDS_LAB,
+     !strcmp(pmu->label, "shared-sockets-a"))
+{
+	int fd = start_event(pmu, "%s", unit_event(pmu));
+
+	set_online(SOCKET_1, false);
+	CHECK(lab_power(pmu[1].name, false) == 0);
+	send_paced(pmu, 5ULL << 32);
+	CHECK(lab_power(pmu[1].name, true) == 0);
+	set_online(SOCKET_1, true);
+	check_ran_throughout(fd, 5ULL << 32);
+}

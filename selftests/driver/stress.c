@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Several processes open, group, toggle, read and close events at random, under traffic and CPU
+ * hotplug. $CSPMU_STRESS_SECONDS and $CSPMU_STRESS_SEED set the length and the choices.
+ *
+ * A ledger records every burst. Workers hold its lock for the operations that they will check, so
+ * they know exactly what was sent meanwhile; all other operations race freely with the traffic.
+ */
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include "harness.h"
+
+#define WORKERS 3
+#define TARGETS 4
+#define KINDS 4
+#define ALL_KINDS KINDS
+#define LARGEST_GROUP 3
+#define LARGEST_BURST (1 << 22)
+
+struct ledger {
+	pthread_mutex_t lock;
+	uint64_t sent[TARGETS][KINDS + 1];
+	uint64_t exact, partial, moves;
+	bool failed;
+};
+
+struct group {
+	unsigned int target, size, kind[LARGEST_GROUP];
+	int fds[LARGEST_GROUP];
+	bool enabled;
+	/* Set at the last check; false once an unlocked operation has made them unknown. */
+	bool known;
+	uint64_t sent[LARGEST_GROUP];
+	struct reading last[LARGEST_GROUP];
+};
+
+static const struct pmu *targets[TARGETS];
+static unsigned int target_count, seed;
+static struct ledger *ledger;
+static uint64_t deadline;
+
+static unsigned int pick(unsigned int choices)
+{
+	return (rand_r(&seed) >> 4) % choices;
+}
+
+static bool goes_on(void)
+{
+	return now_ns() < deadline && !ledger->failed;
+}
+
+static void lock_ledger(void)
+{
+	if (pthread_mutex_lock(&ledger->lock))
+		FAIL("another process has failed");
+}
+
+static void unlock_ledger(void)
+{
+	pthread_mutex_unlock(&ledger->lock);
+}
+
+/* Each kind differs from the others in everything that any model can filter by. */
+static void send_bursts(void)
+{
+	while (goes_on()) {
+		unsigned int target = pick(target_count), kind = pick(KINDS);
+		uint64_t count = 1 + pick(LARGEST_BURST);
+		struct lab_traffic traffic = {
+			.port = kind,
+			.bdf = kind,
+			.rank = kind,
+			.address = kind << 12,
+			.tag = 1 << kind,
+		};
+
+		lock_ledger();
+		send_traffic(targets[target], traffic, count);
+		ledger->sent[target][kind] += count;
+		ledger->sent[target][ALL_KINDS] += count;
+		unlock_ledger();
+		usleep(100);
+	}
+}
+
+static void move_cpus(void)
+{
+	while (goes_on()) {
+		uint32_t cpus = pick(3) ? 1 << pick(4) : 3 << 2 * pick(2);
+
+		set_online(cpus, false);
+		usleep(pick(50000));
+		set_online(cpus, true);
+		usleep(pick(200000));
+		ledger->moves++;
+	}
+}
+
+static void describe(const struct pmu *pmu, unsigned int *kind, char *terms, size_t size)
+{
+	int length = snprintf(terms, size, "%s,", unit_event(pmu));
+
+	terms += length;
+	size -= length;
+	if (*kind == ALL_KINDS)
+		return;
+	if (is_model(pmu, "pcie"))
+		snprintf(terms, size, "src_bdf_en,src_bdf=%u", *kind);
+	else if (is_model(pmu, "pcie-target"))
+		snprintf(terms, size, "dst_addr_en,dst_addr_mask=0x3000,dst_addr_base=%u",
+			 *kind << 12);
+	else if (is_model(pmu, "ampere"))
+		snprintf(terms, size, "rank=%u", 1 << *kind);
+	else if (is_model(pmu, "generic") || is_model(pmu, "grace-pcie"))
+		snprintf(terms, size, "config1=%u", 1 << *kind);
+	else
+		*kind = ALL_KINDS;
+}
+
+static void close_group(struct group *group)
+{
+	unsigned int first = pick(LARGEST_GROUP);
+
+	for (unsigned int i = 0; i < group->size; i++)
+		close_event(group->fds[(first + i) % group->size]);
+	group->size = 0;
+}
+
+static void open_group(struct group *group)
+{
+	unsigned int target = pick(target_count), size = 1 + pick(LARGEST_GROUP);
+	const struct pmu *pmu = targets[target];
+	bool shared = is_model(pmu, "pcie") || is_model(pmu, "ampere");
+	char terms[128];
+
+	*group = (struct group){ .target = target };
+	for (unsigned int i = 0; i < MIN(size, pmu->is.counters); i++) {
+		unsigned int kind = pick(3) ? pick(KINDS) : ALL_KINDS;
+
+		group->kind[i] = i && shared ? group->kind[0] : kind;
+		describe(pmu, &group->kind[i], terms, sizeof(terms));
+		/* perf refuses an open whose CPU or leader is moved under it; a second try works. */
+		for (int attempt = 0; attempt < 5; attempt++) {
+			group->fds[i] = try_event(pmu, i ? group->fds[0] : NO_GROUP, terms);
+			if (group->fds[i] != -EINVAL && group->fds[i] != -ENODEV)
+				break;
+		}
+		if (group->fds[i] < 0)
+			FAIL("cannot open %s/%s/: %s", pmu->name, terms, strerror(-group->fds[i]));
+		group->size++;
+	}
+}
+
+static void check_member(struct group *group, unsigned int i, struct reading now, uint64_t sent)
+{
+	uint64_t count = now.count - group->last[i].count;
+	uint64_t enabled = now.enabled - group->last[i].enabled;
+	uint64_t running = now.running - group->last[i].running;
+
+	test_context("%s, member %u of %u, kind %u, ran %" PRIu64 " of %" PRIu64 " ns",
+		     targets[group->target]->name, i, group->size, group->kind[i], running,
+		     enabled);
+	if (!group->enabled) {
+		CHECK_EQUAL(count, 0);
+		CHECK_EQUAL(enabled, 0);
+	} else if (running == enabled) {
+		CHECK_EQUAL(count, sent);
+		ledger->exact += sent > 0;
+	} else {
+		CHECK_WITHIN(count, 0, sent);
+		ledger->partial++;
+	}
+}
+
+static void check_group(struct group *group)
+{
+	struct reading now[MAX_GROUP];
+
+	lock_ledger();
+	CHECK_EQUAL(read_group(group->fds[0], now), group->size);
+	for (unsigned int i = 0; i < group->size; i++) {
+		uint64_t sent = ledger->sent[group->target][group->kind[i]];
+
+		if (group->known)
+			check_member(group, i, now[i], sent - group->sent[i]);
+		group->last[i] = now[i];
+		group->sent[i] = sent;
+	}
+	unlock_ledger();
+	group->known = true;
+}
+
+static void work(void)
+{
+	struct group groups[4] = {};
+
+	while (goes_on()) {
+		struct group *group = &groups[pick(ARRAY_SIZE(groups))];
+		unsigned int action = pick(16);
+
+		if (!group->size) {
+			open_group(group);
+		} else if (action == 0) {
+			close_group(group);
+		} else if (action < 5) {
+			(group->enabled ? disable : enable)(group->fds[0]);
+			group->enabled = !group->enabled;
+			group->known = false;
+		} else if (action < 8) {
+			count_of(group->fds[pick(group->size)]);
+		} else {
+			check_group(group);
+		}
+		usleep(pick(1000));
+	}
+}
+
+static void spawn(void (*job)(void))
+{
+	pid_t child;
+
+	seed = rand_r(&seed);
+	fflush(stdout);
+	child = fork();
+	CHECK(child >= 0);
+	if (!child) {
+		job();
+		exit(0);
+	}
+}
+
+static void open_ledger(void)
+{
+	pthread_mutexattr_t attr;
+
+	ledger = mmap(NULL, sizeof(*ledger), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
+		      0);
+	CHECK(ledger != MAP_FAILED);
+	pthread_mutexattr_init(&attr);
+	pthread_mutexattr_setpshared(&attr, PTHREAD_PROCESS_SHARED);
+	pthread_mutexattr_setrobust(&attr, PTHREAD_MUTEX_ROBUST);
+	pthread_mutex_init(&ledger->lock, &attr);
+}
+
+/* Few, so that they are contended: one of each kind, from a random place in the list. */
+static void choose_targets(void)
+{
+	size_t start = pick(pmu_count);
+
+	for (size_t i = 0; i < pmu_count && target_count < TARGETS; i++) {
+		const struct pmu *pmu = &pmus[(start + i) % pmu_count];
+		bool wanted = pmu->is.width >= 32;
+
+		for (unsigned int t = 0; t < target_count; t++)
+			wanted &= *pmu->is.label || !is_model(pmu, targets[t]->is.model) ||
+				  (is_model(pmu, "ampere") &&
+				   pmu->is.socket != targets[t]->is.socket);
+		if (wanted)
+			targets[target_count++] = pmu;
+	}
+}
+
+TEST(random_users_under_traffic_and_hotplug, NEEDS_LAB | ONCE, true)
+{
+	uint64_t seconds = strtoul(getenv("CSPMU_STRESS_SECONDS") ?: "5", NULL, 10);
+	int status;
+
+	seed = strtoul(getenv("CSPMU_STRESS_SEED") ?: "1", NULL, 10);
+	test_note("seed %u", seed);
+	open_ledger();
+	choose_targets();
+
+	/* On a slow host, go on until the run has proved something. */
+	for (int round = 0; round < 20 && !ledger->failed && ledger->exact < 20; round++) {
+		deadline = now_ns() + seconds * NS_PER_S;
+		spawn(send_bursts);
+		spawn(move_cpus);
+		for (int i = 0; i < WORKERS; i++)
+			spawn(work);
+		while (wait(&status) > 0)
+			ledger->failed |= status != 0;
+	}
+	test_note("%" PRIu64 " exact checks, %" PRIu64 " of multiplexed events, %" PRIu64
+		  " hotplugs",
+		  ledger->exact, ledger->partial, ledger->moves);
+	CHECK(!ledger->failed);
+	CHECK(ledger->exact >= 20 && ledger->moves > 0);
+}
