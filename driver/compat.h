@@ -52,10 +52,10 @@ static inline int cspmu_compat_remove(struct platform_device *pdev)
 #endif
 
 /*
- * A kernel that does not read the APMT announces no PMU, so nothing would load the module. Load
- * with any ACPI processor instead, and look for the table then.
+ * An Arm kernel that does not read the APMT announces no PMU, so nothing would load the module.
+ * Load with any ACPI processor instead, and look for the table then.
  */
-#ifdef CONFIG_ACPI_APMT
+#if defined(CONFIG_ACPI_APMT) || !defined(CONFIG_ARM64)
 #define CSPMU_COMPAT_ALIAS "platform:" CSPMU_APMT_DEVICE
 #else
 #define CSPMU_COMPAT_ALIAS "acpi*:ACPI0007:*"
