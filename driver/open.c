@@ -142,6 +142,8 @@ int cspmu_event_open(struct perf_event *perf)
 	INIT_LIST_HEAD(&event->waiting);
 	perf->pmu_private = event;
 	perf->destroy = close_event;
+	/* Any CPU can read under the lock, which spares the serving one an interrupt. */
+	perf->event_caps |= PERF_EV_CAP_READ_ACTIVE_PKG;
 
 	/* In one step, so that a migration either sees the event or has already changed the CPU. */
 	raw_spin_lock_irq(&cspmu->lock);
