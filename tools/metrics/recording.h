@@ -13,7 +13,7 @@
 /* Far from perf's numbers, which grow from 1, and simpleperf's, which grow from 128. */
 #define RECORDING_FEATURE 240
 
-/* It follows the file's header, and precedes a spare copy of the feature bits and their table. */
+/* It follows the file's header, and precedes a spare set of feature bits and their table. */
 #define RECORDING_MAGIC "CSPMUREC"
 
 /**

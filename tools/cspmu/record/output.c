@@ -53,11 +53,11 @@ int output_create(struct output *output, const char *path)
 /* As rename(), but it fails with EEXIST rather than replace a file. */
 static int move(const char *from, const char *to)
 {
-	int fd;
+	int fd, cause;
 
 	if (!renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE))
 		return 0;
-	if (errno != EINVAL && errno != ENOSYS)
+	if (errno != EINVAL)
 		return -1;
 	/* Network file systems lack the flag. There, claim the name first. */
 	fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -66,9 +66,9 @@ static int move(const char *from, const char *to)
 	close(fd);
 	if (!rename(from, to))
 		return 0;
-	fd = errno;
+	cause = errno;
 	unlink(to);
-	errno = fd;
+	errno = cause;
 	return -1;
 }
 

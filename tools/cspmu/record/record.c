@@ -139,7 +139,7 @@ static int write_header(struct run *run)
 	sighandler_t before = signal(SIGXFSZ, SIG_IGN);
 	int status = EXIT_DONE;
 
-	if (writer_begin(run->writer))
+	if (writer_begin(run->writer, run->output.fd))
 		status = fail("cannot write %s: %s", run->output.path, strerror(errno));
 	signal(SIGXFSZ, before);
 	return status;
@@ -149,7 +149,7 @@ static int prepare(struct run *run)
 {
 	const struct plan *plan = run->target.plan;
 
-	run->writer = writer_new(run->output.fd);
+	run->writer = writer_new();
 	counts_describe(run->writer, plan, run->timing.interval_ns);
 	environment_describe(run->writer, run->target.sysfs ?: "/sys", run->argv);
 	if (run->wants_profile) {
@@ -160,7 +160,7 @@ static int prepare(struct run *run)
 		/* In this order, a process that starts meanwhile is described twice, not never. */
 		tasks_describe(run->writer);
 	}
-	return write_header(run);
+	return output_create(&run->output, run->path) ?: write_header(run);
 }
 
 /* @interval is NULL if only the ring buffers want emptying. */
@@ -238,7 +238,7 @@ static int record(struct run *run)
 	run->session = session_open(run->target.plan, run->target.sysfs);
 	if (!run->session)
 		return EXIT_FAILED;
-	status = output_create(&run->output, run->path) ?: prepare(run);
+	status = prepare(run);
 	if (!status)
 		status = session_start(run->session, &run->timing, run->command);
 	if (!status) {
@@ -262,6 +262,7 @@ static int record_main(int argc, char **argv)
 	struct run run = {
 		.timing.interval_ns = DEFAULT_INTERVAL_NS,
 		.path = "perf.data",
+		.output.fd = -1,
 		.argv = argv,
 	};
 	int status = parse_options(&run, argc);

@@ -105,7 +105,8 @@ static void put_kernel_build_id(struct bytes *feature)
 	record = record_begin(feature, 0, PERF_RECORD_MISC_KERNEL | MISC_BUILD_ID_SIZE);
 	put_u32(feature, KERNEL_PID);
 	put(feature, id.bytes, sizeof(id.bytes));
-	put(feature, (uint8_t[4]){ id.size }, 4);
+	put(feature, &id.size, sizeof(id.size));
+	put(feature, NULL, sizeof(id.reserved));
 	put_text(feature, KERNEL_NAME);
 	record_end(feature, record);
 }

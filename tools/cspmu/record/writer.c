@@ -44,11 +44,10 @@ struct writer {
 	struct bytes records;
 };
 
-struct writer *writer_new(int fd)
+struct writer *writer_new(void)
 {
 	struct writer *writer = xcalloc(1, sizeof(*writer));
 
-	writer->fd = fd;
 	list_begin(&writer->features[FEATURE_EVENT_DESC]);
 	put_u32(&writer->features[FEATURE_EVENT_DESC], WRITER_ATTR_SIZE);
 	return writer;
@@ -146,13 +145,22 @@ static void put_features(struct writer *writer, struct bytes *file)
 	}
 }
 
-int writer_begin(struct writer *writer)
+/* Ours is the last in the table, and stays in the spare one: it would crash "perf inject". */
+static void hide_own_feature(struct writer *writer)
+{
+	writer->header.features[RECORDING_FEATURE / 64] &= ~(UINT64_C(1) << RECORDING_FEATURE % 64);
+	if (writer->features[RECORDING_FEATURE].size)
+		writer->table.size -= sizeof(struct section);
+}
+
+int writer_begin(struct writer *writer, int fd)
 {
 	struct file_header *header = &writer->header;
 	struct bytes file = {};
 	size_t spare_table;
 	int result;
 
+	writer->fd = fd;
 	*header = (struct file_header){ .magic = FILE_MAGIC, .size = sizeof(*header) };
 	for (size_t i = 0; i < WRITER_FEATURES; i++)
 		header->features[i / 64] |= (uint64_t) !!writer->features[i].size << i % 64;
@@ -166,10 +174,11 @@ int writer_begin(struct writer *writer)
 	put_events(writer, &file);
 	put_features(writer, &file);
 	header->data = (struct section){ file.size, writer->records.size };
+	memcpy(file.data + spare_table, writer->table.data, writer->table.size);
+	hide_own_feature(writer);
 	put(&file, writer->records.data, writer->records.size);
 	put(&file, writer->table.data, writer->table.size);
 	memcpy(file.data, header, sizeof(*header));
-	memcpy(file.data + spare_table, writer->table.data, writer->table.size);
 
 	result = write_at(writer, file.data, file.size, 0);
 	writer->records.size = 0;

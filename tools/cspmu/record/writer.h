@@ -24,8 +24,7 @@ static inline uint64_t writer_event_id(size_t event)
 
 struct writer;
 
-/* @fd is an empty file, which stays the caller's. */
-struct writer *writer_new(int fd);
+struct writer *writer_new(void);
 void writer_free(struct writer *writer);
 
 /* Before writer_begin(): add an event, and get the buffer of a feature, which is left out if empty. */
@@ -34,7 +33,8 @@ struct bytes *writer_feature(struct writer *writer, unsigned int feature);
 
 /* The records that the next writer_begin() or writer_commit() adds, all or none. */
 struct bytes *writer_records(struct writer *writer);
-int writer_begin(struct writer *writer);
+/* @fd is an empty file, which stays the caller's. */
+int writer_begin(struct writer *writer, int fd);
 int writer_commit(struct writer *writer);
 
 /* After writer_begin(): replace the aligned 64-bit word at @offset of a feature. */

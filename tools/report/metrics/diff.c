@@ -155,7 +155,7 @@ static bool load(struct side *side, struct perfdata *data, const struct options 
 	return side->statistics;
 }
 
-static int compare(struct side *sides, const struct options *options)
+static int report_pairs(struct side *sides, const struct options *options)
 {
 	const struct recording *before = sides[BEFORE].recording, *after = sides[AFTER].recording;
 
@@ -182,7 +182,7 @@ int diff_report(struct report *report)
 	if (load(&sides[BEFORE], report->data, options)) {
 		second = perfdata_open(options->nr_operands ? options->operands[0] : "perf.data");
 		if (load(&sides[AFTER], second, options))
-			result = compare(sides, options);
+			result = report_pairs(sides, options);
 	}
 	for (int i = 0; i < SIDES; i++) {
 		free(sides[i].partners);

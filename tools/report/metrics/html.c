@@ -30,6 +30,7 @@ static const char head[] =
 	" border-top: 3px solid }\n"
 	"svg { display: block; width: 100% } rect { fill: #e69f00; opacity: .16 }\n"
 	"text { fill: var(--dim); font-size: 12px; text-anchor: middle } .end { text-anchor: end }\n"
+	".unit { text-anchor: start }\n"
 	"a text { fill: var(--ink); font-weight: bold } .grid { stroke: var(--rule) }\n"
 	".line { fill: none; stroke: currentColor; stroke-width: 1.6; pointer-events: none }\n"
 	".all { color: var(--dim); stroke-width: 4; opacity: .45 }\n"
@@ -49,8 +50,11 @@ static void write_introduction(FILE *out, const struct recording *recording,
 	html_text(out, "<title>", recording->data->path, " - cspmu report</title>\n");
 	fputs("<h1>Traffic over time</h1>\n", out);
 	html_text(out, "<p>", statistics_title(recording, statistics), "</p>\n<p><code>");
-	for (size_t i = 0; i < env->nr_command; i++)
-		html_text(out, i ? " " : "", env->command[i], "");
+	for (size_t i = 0; i < env->nr_command; i++) {
+		bool phrase = strchr(env->command[i], ' ');
+
+		html_text(out, phrase ? " '" : " ", env->command[i], phrase ? "'" : "");
+	}
 	fputs("</code></p>\n", out);
 	if (recording->data->cut || !recording->finished)
 		fputs("<p><b>The recording was cut short; these are its whole intervals.</b></p>\n",

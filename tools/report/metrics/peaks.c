@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finding the busiest intervals of a recording, and the code that was sampled in them. */
 #include <inttypes.h>
-#include <strings.h>
 
 #include "common/message.h"
 #include "hist/hist.h"
@@ -84,25 +83,77 @@ static int add_sample(void *context, const struct sample *sample)
 	return 0;
 }
 
+/* The rows of one interval's histogram. */
 struct collector {
-	struct peak *peak;
-	size_t nr_keys;
+	const struct peaks *peaks;
+	/* The keys are the default ones: comm, dso and sym. */
+	bool merges;
+	struct peak_code *rows;
+	size_t count;
+	/* From the command and the binary to the index of their merged row, plus 1. */
+	struct table merged;
 };
+
+/*
+ * Away from the recorded machine most binaries are missing. A row for each address would then push
+ * the busiest program off the short list.
+ */
+static struct peak_code *row_for(struct collector *collector, const char **values)
+{
+	u64 comm = (uintptr_t)values[0], dso = (uintptr_t)values[1];
+	uintptr_t known;
+
+	if (!collector->merges || strncmp(values[2] ?: "0x", "0x", 2))
+		return ARRAY_APPEND(collector->rows, collector->count);
+	values[2] = intern("[unknown]");
+	known = (uintptr_t)table_get(&collector->merged, comm, dso);
+	if (known)
+		return &collector->rows[known - 1];
+	table_put(&collector->merged, comm, dso, (void *)(collector->count + 1));
+	return ARRAY_APPEND(collector->rows, collector->count);
+}
 
 static void collect_row(void *context, const struct hist_row *row)
 {
-	const struct collector *collector = context;
-	struct peak *peak = collector->peak;
-	struct peak_code *code = &peak->code[peak->nr_code];
+	struct collector *collector = context;
+	const char *values[PEAK_KEYS] = {};
+	struct peak_code *code;
 
-	peak->samples += row->samples;
-	if (peak->nr_code == PEAK_CODE_ROWS)
-		return;
-	peak->nr_code++;
-	code->samples = row->samples;
-	code->percent = 100.0 * row->period / MAX(row->total, 1);
-	for (size_t i = 0; i < collector->nr_keys; i++)
-		code->values[i] = row->values[i] ? intern(row->values[i]) : NULL;
+	for (size_t i = 0; i < collector->peaks->nr_keys; i++)
+		values[i] = row->values[i] ? intern(row->values[i]) : NULL;
+	code = row_for(collector, values);
+	memcpy(code->values, values, sizeof(values));
+	code->samples += row->samples;
+}
+
+static int by_samples(const void *left, const void *right)
+{
+	const struct peak_code *a = left, *b = right;
+	int order = COMPARE(b->samples, a->samples);
+
+	for (size_t i = 0; !order && i < PEAK_KEYS; i++)
+		order = strcmp(a->values[i] ?: "", b->values[i] ?: "");
+	return order;
+}
+
+static void keep_code(const struct search *search, struct peak *peak, struct hist *hist)
+{
+	const struct options *options = search->recording->options;
+	struct collector collector = {
+		.peaks = search->peaks,
+		.merges = !options->sort && !options->parent && !options->mem_mode,
+	};
+
+	hist_rows(hist, collect_row, &collector);
+	SORT(collector.rows, collector.count, by_samples);
+	for (size_t i = 0; i < collector.count; i++)
+		peak->samples += collector.rows[i].samples;
+	for (size_t i = 0; i < MIN(collector.count, PEAK_CODE_ROWS); i++) {
+		peak->code[peak->nr_code++] = collector.rows[i];
+		peak->code[i].percent = 100.0 * peak->code[i].samples / peak->samples;
+	}
+	table_clear(&collector.merged, NULL);
+	free(collector.rows);
 }
 
 static int name_keys(struct report *report, struct peaks *peaks)
@@ -110,14 +161,11 @@ static int name_keys(struct report *report, struct peaks *peaks)
 	struct hist *hist = hist_new(report, report->options->sort);
 	bool fits = hist && !hist_key_name(hist, PEAK_KEYS);
 
-	while (fits && hist_key_name(hist, peaks->nr_keys)) {
-		peaks->keys[peaks->nr_keys] = hist_key_name(hist, peaks->nr_keys);
-		/* With that key, a histogram's rows come in order of time and not of size. */
-		fits = strcasecmp(peaks->keys[peaks->nr_keys++], "time");
-	}
+	for (size_t i = 0; fits && hist_key_name(hist, i); i++)
+		peaks->keys[peaks->nr_keys++] = hist_key_name(hist, i);
 	if (hist && !fits)
-		report->misused = fail_usage(
-			"the code in a peak takes up to %d sort keys, other than time", PEAK_KEYS);
+		report->misused =
+			fail_usage("the code in a peak takes up to %d sort keys", PEAK_KEYS);
 	hist_free(hist);
 	return fits ? 0 : -1;
 }
@@ -138,8 +186,7 @@ static int find_code(struct report *report, struct search *search)
 	result = result ?: perfdata_samples(report->data, add_sample, search);
 	for (size_t i = 0; i < peaks->count; i++) {
 		if (!result)
-			hist_rows(search->hists[i], collect_row,
-				  &(struct collector){ &peaks->list[i], peaks->nr_keys });
+			keep_code(search, &peaks->list[i], search->hists[i]);
 		hist_free(search->hists[i]);
 	}
 	free(search->hists);

@@ -10,9 +10,9 @@
 /* The picture, and the edges of the area for the data. */
 #define WIDTH 640
 #define HEIGHT 230
-#define LEFT 92.0
+#define LEFT 64.0
 #define RIGHT 620.0
-#define TOP 22.0
+#define TOP 28.0
 #define BOTTOM 204.0
 
 /* About one for each unit of width, which keeps the page small however long the recording is. */
@@ -87,21 +87,29 @@ static double y_of(const struct chart *chart, double value)
 	return BOTTOM - (BOTTOM - TOP) * value / chart->ceiling;
 }
 
+/* The marks are bare numbers, which always fit, with one unit above them. */
 static void draw_value_axis(const struct plots *plots, struct chart *chart)
 {
+	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P" };
 	const struct metric_row *row = &plots->recording->rows[chart->rows[0]];
-	double stride = round_stride(chart->ceiling, 5);
+	enum cspmu_formula formula = row->metric->formula;
+	bool scaled = formula == CSPMU_FORMULA_BANDWIDTH || formula == CSPMU_FORMULA_CLOCK;
+	double stride = round_stride(chart->ceiling, 5), scale = 1;
 	int marks = ceil(chart->ceiling / stride);
+	size_t prefix = 0;
 
 	chart->ceiling = marks * stride;
+	for (; scaled && chart->ceiling > 1000 * scale && prefix + 1 < ARRAY_SIZE(prefixes);
+	     prefix++)
+		scale *= 1000;
+	fprintf(plots->out, "<text class=unit x=0 y=12>%s%s</text>\n", prefixes[prefix],
+		plots->recording->raw ? "/s" : formula_info[formula].unit);
 	for (int i = 0; i <= marks; i++) {
 		double y = y_of(chart, i * stride);
 
 		fprintf(plots->out,
-			"<path class=grid d=\"M%g %.1fH%g\"/><text class=end x=%g y=%.1f>", LEFT, y,
-			RIGHT, LEFT - 8, y + 4);
-		html_text(plots->out, "", label_value(plots->recording, row, i * stride),
-			  "</text>\n");
+			"<path class=grid d=\"M%g %.1fH%g\"/><text class=end x=%g y=%.1f>%g</text>\n",
+			LEFT, y, RIGHT, LEFT - 8, y + 4, i * stride / scale);
 	}
 }
 
@@ -220,6 +228,10 @@ static struct chart choose_lines(const struct plots *plots, size_t first, size_t
 		size_t lowest = 0;
 
 		chart.ceiling = MAX(chart.ceiling, peak_of(plots, row));
+		if (end - first > PLOT_COLOURS && !peak_of(plots, row)) {
+			chart.hidden++;
+			continue;
+		}
 		if (chart.count < PLOT_COLOURS || plots->recording->rows[row].total) {
 			chart.rows[chart.count++] = row;
 			continue;

@@ -22,7 +22,7 @@ struct recording_state {
 	struct plan_metric *event_metrics;
 };
 
-static int damaged(const struct recording *recording, const char *how)
+static int refuse(const struct recording *recording, const char *how)
 {
 	fail("%s is damaged: %s", recording->data->path, how);
 	return -1;
@@ -35,7 +35,7 @@ static int check_events(struct recording *recording)
 
 	if (!plan->nr_events || plan->nr_events > data->nr_events ||
 	    plan->nr_probes > MOST_PROBES_AN_EVENT * plan->nr_events)
-		return damaged(recording, "its plan does not fit its number of events");
+		return refuse(recording, "its plan does not fit its number of events");
 	for (size_t i = 0; i < plan->nr_events; i++) {
 		const struct plan_event *planned = &plan->events[i];
 		const struct event *event = data->events[i];
@@ -43,8 +43,8 @@ static int check_events(struct recording *recording)
 		if (event->type != plan->pmus[planned->pmu].type ||
 		    memcmp(event->config, planned->config.word, sizeof(planned->config.word)) ||
 		    (event->sample_type & (COUNT_FIELDS | PERF_SAMPLE_READ)) != COUNT_FIELDS)
-			return damaged(recording,
-				       intern_printf("event %zu is not the one in its plan", i));
+			return refuse(recording,
+				      intern_printf("event %zu is not the one in its plan", i));
 	}
 	recording->nr_counted = plan->nr_events;
 	recording->most_intervals = MIN(data->events[0]->samples, data->samples / plan->nr_events);
@@ -61,7 +61,7 @@ static int read_plan(struct recording *recording, struct cursor *c, size_t nr_li
 	cursor_bytes(c, nr_links * sizeof(u64));
 	text = cursor_string(c);
 	if (c->overrun)
-		return damaged(recording, "a length in its description of the counts is too large");
+		return refuse(recording, "a length in its description of the counts is too large");
 	recording->plan = plan_from_text(text, &error);
 	if (!recording->plan) {
 		fail("cannot read the metrics of %s: %s", recording->data->path, error);
@@ -71,7 +71,7 @@ static int read_plan(struct recording *recording, struct cursor *c, size_t nr_li
 	recording->state->all_events = recording->plan->nr_events;
 	recording->state->all_probes = recording->plan->nr_probes;
 	if (nr_links != recording->plan->nr_probes)
-		return damaged(recording, "its link speeds do not fit its plan");
+		return refuse(recording, "its link speeds do not fit its plan");
 	for (size_t i = 0; i < nr_links; i++)
 		recording->plan->probes[i].place.link = cursor_u64(&links);
 	return check_events(recording);
@@ -95,7 +95,7 @@ static int read_feature(struct recording *recording)
 		return -1;
 	}
 	if (!version)
-		return damaged(recording, "its description of the counts has no version");
+		return refuse(recording, "its description of the counts has no version");
 	nr_links = cursor_u32(&c);
 	recording->interval_ns = cursor_u64(&c);
 	recording->start_ns = cursor_u64(&c);
@@ -311,9 +311,9 @@ static int take_sample(void *context, const struct sample *sample)
 	if (sample->event->index != walk->next_event || sample->raw_size < RECORDING_RAW_SIZE ||
 	    sample->time < recording->start_ns || end_ns < walk->interval.end_ns ||
 	    (walk->next_event && end_ns != walk->interval.end_ns))
-		return damaged(recording, intern_printf("count %zu of interval %" PRIu64
-							" is missing or out of place",
-							walk->next_event + 1, walk->whole + 1));
+		return refuse(recording, intern_printf("count %zu of interval %" PRIu64
+						       " is missing or out of place",
+						       walk->next_event + 1, walk->whole + 1));
 	raw = (struct cursor){ sample->raw, sample->raw + sample->raw_size, recording->data->swap,
 			       false };
 	count = &recording->state->counts[recording->state->slots[walk->next_event++]];
