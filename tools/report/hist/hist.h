@@ -38,7 +38,11 @@ enum hist_detail {
 	HIST_BRANCHES = 1 << 4,
 	/* There is a memory key. */
 	HIST_MEMORY = 1 << 5,
+	HIST_PARENT = 1 << 6,
 };
+
+/* With HIST_PARENT. Return: whether the key "parent" looks for @symbol. */
+bool hist_is_parent(const struct hist *hist, struct symbol *symbol);
 
 /* Return: a mask of &enum hist_detail. */
 unsigned int hist_detail(const struct hist *hist);

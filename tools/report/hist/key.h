@@ -139,6 +139,7 @@ describe_fn describe_name, describe_thread, describe_namespace, describe_index, 
 describe_fn describe_cgroup, describe_symbol, describe_symoff, describe_site, describe_address;
 describe_fn describe_srcline, describe_srcfile, describe_size;
 struct parents *parents_new(const char *pattern);
+bool parents_match(const struct parents *parents, struct symbol *symbol);
 void parents_free(struct parents *parents);
 struct cell address_cell(const struct location *at, u64 address);
 

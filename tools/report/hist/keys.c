@@ -118,6 +118,12 @@ static struct cell describe_in_tx(const struct probe *probe UNUSED, struct colum
 	return text_cell(value.a ? "T" : ".");
 }
 
+static struct cell describe_remote(const struct probe *probe UNUSED, struct column *column UNUSED,
+				   struct value value)
+{
+	return text_cell(value.a ? "Y" : "N");
+}
+
 static struct cell describe_ipc(const struct probe *probe, struct column *column UNUSED,
 				struct value value UNUSED)
 {
@@ -159,7 +165,7 @@ static const struct key keys[] = {
 	{ "addr", "Address", &ips, AT_IP, HIST_ADDRESS, OWN(address, address) },
 	{ "srcline", "Source:Line", &ips, AT_IP, LINE, OWN(offset, srcline) },
 	{ "srcfile", "Source File", &ips, AT_IP, LINE, OWN(offset, srcfile) },
-	{ "parent", "Parent symbol", &chains, AT_NONE, 0, OWN(parent, name) },
+	{ "parent", "Parent symbol", &chains, AT_NONE, HIST_PARENT, OWN(parent, name) },
 	{ "cpu", "CPU", &cpus, AT_NONE, HIST_CPU | NUMBER, OWN(cpu, index) },
 	{ "socket", "Socket", &sockets, AT_NONE, HIST_CPU | NUMBER, OWN(socket, index) },
 	{ "cgroup", "Cgroup", &cgroups, AT_NONE, 0, FIELD(cgroup, cgroup) },
@@ -196,6 +202,8 @@ static const struct key keys[] = {
 	{ "dcacheline", "Data Cacheline", &addresses, AT_DATA, MEMORY | SYMBOL,
 	  OWN(cacheline, cacheline) },
 	{ "mem", "Memory access", &sources, AT_NONE, ACCESS, BITS(data_src, LEVEL_BITS, level) },
+	{ "remote", "Other socket", &sources, AT_NONE, ACCESS,
+	  BITS(data_src, SOURCE(REMOTE, 1), remote) },
 	{ "snoop", "Snoop", &sources, AT_NONE, ACCESS,
 	  BITS(data_src, SOURCE(SNOOP, 5) | SOURCE(SNOOPX, 2), snoop) },
 	{ "tlb", "TLB access", &sources, AT_NONE, ACCESS, BITS(data_src, SOURCE(TLB, 7), tlb) },

@@ -256,6 +256,11 @@ struct parents *parents_new(const char *pattern)
 	return NULL;
 }
 
+bool parents_match(const struct parents *parents, struct symbol *symbol)
+{
+	return !regexec(&parents->pattern, symbol_name(symbol), 0, NULL, 0);
+}
+
 void parents_free(struct parents *parents)
 {
 	if (parents)
@@ -271,9 +276,7 @@ static const char *as_parent(struct column *column, struct symbol *symbol)
 
 	if (name)
 		return name;
-	name = symbol_name(symbol);
-	if (regexec(&parents->pattern, name, 0, NULL, 0))
-		name = parents->other;
+	name = parents_match(parents, symbol) ? symbol_name(symbol) : parents->other;
 	table_put(&column->memo, (uintptr_t)symbol, 0, (void *)name);
 	return name;
 }

@@ -203,6 +203,21 @@ static void choose_units(struct hist *hist)
 	}
 }
 
+/* SPE cannot tell the level of an access to the other socket, so "mem" alone would hide it. */
+static bool needs_remote(const struct hist *hist)
+{
+	bool mem = false, remote = false, spe = false;
+
+	for (size_t i = 0; i < hist->nr_columns; i++) {
+		mem |= hist->columns[i].key == key_find("mem");
+		remote |= hist->columns[i].key == key_find("remote");
+	}
+	for (const struct tally *t = hist->tallies; t < hist->tallies + hist->nr_tallies; t++)
+		spe |= !t->ignored && t->event->decoded &&
+		       t->event->sample_type & PERF_SAMPLE_DATA_SRC;
+	return mem && spe && !remote;
+}
+
 struct hist *hist_new(struct report *report, const char *keys)
 {
 	struct hist *hist = xcalloc(1, sizeof(*hist));
@@ -213,12 +228,18 @@ struct hist *hist_new(struct report *report, const char *keys)
 	if (choose_events(hist) || filter_check(&options->filter, report->data) ||
 	    add_columns(hist, keys ?: "", true) ||
 	    (!hist->nr_columns && add_columns(hist, default_keys(hist), false)) ||
+	    (needs_remote(hist) && add_columns(hist, "remote", true)) ||
 	    (options->parent && !hist->shared.parents && add_columns(hist, "parent", true))) {
 		hist_free(hist);
 		return NULL;
 	}
 	choose_units(hist);
 	return hist;
+}
+
+bool hist_is_parent(const struct hist *hist, struct symbol *symbol)
+{
+	return parents_match(hist->shared.parents, symbol);
 }
 
 unsigned int hist_detail(const struct hist *hist)

@@ -61,7 +61,8 @@ static char *find_kallsyms(const struct dsos *dsos)
 			warning("cannot read %s: %s", paths->kallsyms, strerror(errno));
 		return text;
 	}
-	if (paths->symfs)
+	text = read_kallsyms(intern_printf("%s/kcore_dir/kallsyms", dsos->data->path));
+	if (!text && paths->symfs)
 		text = read_kallsyms(intern_printf("%s/proc/kallsyms", paths->symfs));
 	if (!text && is_running_kernel(dsos))
 		text = read_kallsyms("/proc/kallsyms");

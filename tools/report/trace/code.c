@@ -51,6 +51,15 @@ static void count_gaps(struct trace *trace, struct page *page)
 	page->gaps = 0;
 }
 
+static const u8 *contents(const struct job *job, const struct page *page, u64 address, u64 *size)
+{
+	const u8 *bytes = NULL;
+
+	if (page->cpumode == PERF_RECORD_MISC_KERNEL)
+		bytes = kcore_bytes(job->kcore, address, size);
+	return bytes ?: dso_bytes(page->map->dso, map_offset(page->map, address), size);
+}
+
 static void load(struct job *job, struct page *page, const struct viewpoint *view, u64 address)
 {
 	u64 start = address & -(u64)PAGE_BYTES, size = 0;
@@ -65,10 +74,10 @@ static void load(struct job *job, struct page *page, const struct viewpoint *vie
 		u64 end = MIN(map->end - 1, start + (PAGE_BYTES - 1)) + 1;
 
 		start = MAX(start, map->start);
-		page->bytes = dso_bytes(map->dso, map_offset(map, start), &size);
+		page->bytes = contents(job, page, start, &size);
 		if (!page->bytes || size <= address - start) {
 			start = address;
-			page->bytes = dso_bytes(map->dso, map_offset(map, start), &size);
+			page->bytes = contents(job, page, start, &size);
 		}
 		if (page->bytes) {
 			page->start = start;

@@ -103,6 +103,7 @@ int coresight_decode(struct trace *trace, const struct distinctions *distinction
 	for (size_t i = 0; i < data->nr_changes; i++)
 		if (data->changes[i].tid > 0)
 			table_put(&job.known_tids, data->changes[i].tid, 0, &job);
+	job.kcore = kcore_open(data);
 	trace->tried = true;
 	/* OpenCSD's one log of errors is not thread-safe. */
 	ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0);
@@ -122,9 +123,11 @@ int coresight_decode(struct trace *trace, const struct distinctions *distinction
 		code_count_gaps(&workers[i]);
 		streams_free(&workers[i]);
 		free(workers[i].tally.slots);
+		table_clear(&workers[i].parents, NULL);
 	}
 	free(workers);
 	table_clear(&job.known_tids, NULL);
+	elf_end(job.kcore);
 	return job.failed ? -1 : 0;
 }
 

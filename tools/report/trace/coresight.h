@@ -12,6 +12,8 @@ struct distinctions {
 	bool branches;
 	/* By the cycles that the run took, to a power of two. */
 	bool spread;
+	/* By the innermost caller that this histogram's key "parent" looks for. */
+	const struct hist *parents;
 };
 
 /**
@@ -19,6 +21,7 @@ struct distinctions {
  * @start: the first one's address
  * @target: where the last one went, with @taken; 0 if the trace does not tell
  * @landed: with @taken, where the previous taken branch went, or 0
+ * @parent: an address in the innermost caller that is looked for, or 0
  * @time: or TIME_NONE
  * @map: what @start was in; NULL for cycles or instructions whose place is unknown
  * @identity: stands for the thread's name at the time
@@ -35,7 +38,7 @@ struct distinctions {
  * Keys are compared as bytes, so there must be no padding.
  */
 struct block_key {
-	u64 start, target, landed, time;
+	u64 start, target, landed, parent, time;
 	const struct map *map;
 	const struct identity *identity;
 	s32 tid, cpu;

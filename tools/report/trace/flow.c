@@ -54,6 +54,11 @@ static bool cycles_wanted(const struct flow *flow)
 	return (distinctions->spread || distinctions->branches) && unit_counts_cycles(flow->unit);
 }
 
+static bool calls_wanted(const struct flow *flow)
+{
+	return flow->worker->job->distinctions.parents;
+}
+
 static void emit(struct flow *flow, struct block_runs *run)
 {
 	const struct distinctions *distinctions = &flow->worker->job->distinctions;
@@ -135,6 +140,8 @@ static void skip(struct flow *flow, u64 cycles)
 	flow->gap = flow->started;
 	unattributed(flow, flow->carried + cycles);
 	flow->carried = 0;
+	if (calls_wanted(flow))
+		calls_leave(flow, false);
 }
 
 void flow_break(struct flow *flow)
@@ -143,6 +150,7 @@ void flow_break(struct flow *flow)
 	flow->started = false;
 	flow->unfinished = false;
 	skip(flow, 0);
+	calls_forget(flow);
 }
 
 static struct block_runs *enqueue(struct flow *flow, u64 address)
@@ -173,21 +181,37 @@ static struct block_runs *start_block(struct flow *flow, const ocsd_generic_trac
 	run->key.identity = page->identity;
 	run->key.cpumode = page->cpumode;
 	run->when = page->when;
+	if (calls_wanted(flow))
+		run->key.parent = calls_arrive(flow, element->st_addr);
 	return run;
+}
+
+static void follow_branch(struct flow *flow, const ocsd_generic_trace_elem *element)
+{
+	ocsd_instr_subtype subtype = element->last_i_subtype;
+
+	if (subtype == OCSD_S_INSTR_BR_LINK)
+		calls_enter(flow, element->en_addr - element->last_instr_sz, element->en_addr);
+	/* 32-bit code has returns that look like any other indirect branch. */
+	else if (element->last_i_type == OCSD_INSTR_BR_INDIRECT)
+		calls_leave(flow, subtype != OCSD_S_INSTR_NONE);
 }
 
 static void take_range(struct flow *flow, const ocsd_generic_trace_elem *element, u64 cycles)
 {
 	struct block_runs *run = flow->unfinished ? &flow->queue[flow->queued - 1] : NULL;
 	ocsd_instr_type type = element->last_i_type;
+	bool taken = element->last_instr_exec &&
+		     (type == OCSD_INSTR_BR || type == OCSD_INSTR_BR_INDIRECT);
 
 	if (!run || run->key.start + run->key.size != element->st_addr)
 		run = start_block(flow, element);
 	run->key.size = element->en_addr - run->key.start;
 	run->key.instructions += element->num_instr_range;
 	run->key.last_size = element->last_instr_sz;
-	run->key.taken = flow->worker->job->distinctions.branches && element->last_instr_exec &&
-			 (type == OCSD_INSTR_BR || type == OCSD_INSTR_BR_INDIRECT);
+	run->key.taken = taken && flow->worker->job->distinctions.branches;
+	if (taken && calls_wanted(flow))
+		follow_branch(flow, element);
 	flow->worker->instructions += element->num_instr_range;
 	flow->open = true;
 	flow->started = true;
@@ -271,7 +295,7 @@ static void take_context(struct flow *flow, const ocsd_pe_context *context)
 	flow->view.tid = id;
 }
 
-static void take_stamp(struct flow *flow, u64 stamp)
+void flow_stamp(struct flow *flow, u64 stamp)
 {
 	u64 time = unit_tells_time(flow->unit) ? trace_time(trace_of(flow), stamp) : TIME_NONE;
 
@@ -307,6 +331,10 @@ static void take_interruption(struct flow *flow, const ocsd_generic_trace_elem *
 	case OCSD_GEN_TRC_ELEM_EXCEPTION:
 		arrive(flow, element->excep_ret_addr ? element->en_addr : 0);
 		unattributed(flow, cycles);
+		if (element->excep_ret_addr && calls_wanted(flow)) {
+			calls_arrive(flow, element->en_addr);
+			calls_enter(flow, element->en_addr, element->en_addr);
+		}
 		break;
 	default:
 		skip(flow, cycles);
@@ -329,7 +357,6 @@ void flow_element(struct flow *flow, const ocsd_generic_trace_elem *element)
 			flow->carried += cycles;
 		break;
 	case OCSD_GEN_TRC_ELEM_TIMESTAMP:
-		take_stamp(flow, element->timestamp);
 		/* In ETMv4 and ETE, the next count includes these cycles again. */
 		if (!unit_is_v4(flow->unit))
 			flow->carried += cycles;

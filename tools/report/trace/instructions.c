@@ -17,7 +17,23 @@ struct event *coresight_event(struct perfdata *data, const char *name)
 	return perfdata_add_event(data, strcmp(name, BRANCHES) ? "instructions" : BRANCHES,
 				  PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU |
 					  PERF_SAMPLE_PERIOD | PERF_SAMPLE_BRANCH_STACK |
+					  PERF_SAMPLE_CALLCHAIN |
 					  (data->timed ? PERF_SAMPLE_TIME : 0));
+}
+
+/* The call chain has only what the key "parent" needs: the instruction, and one of its callers. */
+static void add(const struct filler *filler, struct sample sample, u64 parent)
+{
+	struct machine *machine = filler->trace->report->machine;
+	u64 chain[] = { PERF_CONTEXT_USER, sample.ip, PERF_CONTEXT_USER, parent };
+
+	if (sample.cpumode == PERF_RECORD_MISC_KERNEL)
+		chain[0] = PERF_CONTEXT_KERNEL;
+	if (parent && machine_map(machine, NULL, PERF_RECORD_MISC_KERNEL, parent, sample.when))
+		chain[2] = PERF_CONTEXT_KERNEL;
+	sample.callchain = chain;
+	sample.nr_callchain = parent ? 4 : 2;
+	hist_add(filler->hist, &sample);
 }
 
 static void add_branch(void *context, const struct block_runs *runs)
@@ -35,7 +51,7 @@ static void add_branch(void *context, const struct block_runs *runs)
 	sample.ip = branch.from;
 	sample.branches = &branch;
 	sample.nr_branches = 1;
-	hist_add(filler->hist, &sample);
+	add(filler, sample, key->parent);
 }
 
 /* Return: how many bytes from @at on would all go to one row. */
@@ -86,7 +102,7 @@ static void add_instructions(void *context, const struct block_runs *runs)
 		}
 		sample.count = runs->count * taken;
 		sample.period = sample.count;
-		hist_add(filler->hist, &sample);
+		add(filler, sample, runs->key.parent);
 		sample.ip += size;
 		left -= taken;
 	}
@@ -106,9 +122,12 @@ int coresight_fill(struct trace *trace, struct hist *hist)
 	struct distinctions distinctions = {
 		.cpu = filler.detail & HIST_CPU,
 		.time = filler.detail & HIST_TIME,
+		.parents = filler.detail & HIST_PARENT ? hist : NULL,
 		.branches = filler.detail & HIST_BRANCHES || !strcmp(trace->event->name, BRANCHES),
 	};
 
+	if (distinctions.parents)
+		filler.detail |= HIST_SYMBOL;
 	if (distinctions.branches)
 		trace->event->name = intern(BRANCHES);
 	if (distinctions.time && !has_own_times(trace))

@@ -50,10 +50,10 @@ static const struct layout {
 };
 
 /* Reads what follows a unit's magic number. Without @counted, the list has no length before it. */
-static const char *parse_unit(struct metadata *metadata, struct cursor *c, enum protocol protocol,
+static const char *parse_unit(struct metadata *metadata, struct cursor *c, enum protocol kind,
 			      bool counted)
 {
-	const struct layout *layout = &layouts[protocol];
+	const struct layout *layout = &layouts[kind];
 	u64 cpu = cursor_u64(c);
 	size_t count = cursor_count(c, counted ? cursor_u64(c) : layout->required, sizeof(u64));
 	struct unit *unit;
@@ -66,14 +66,14 @@ static const char *parse_unit(struct metadata *metadata, struct cursor *c, enum 
 		return "the trace's metadata lacks some of a CPU's registers";
 
 	unit = ARRAY_APPEND(metadata->units, metadata->nr_units);
-	*unit = (struct unit){ .cpu = cpu, .protocol = protocol, .sink = -1 };
+	*unit = (struct unit){ .cpu = cpu, .protocol = kind, .sink = -1 };
 	unit->recorded = MIN(count, layout->known);
 	for (size_t i = 0; i < unit->recorded; i++)
 		unit->values[layout->order[i]] = cursor_u64(c);
 	cursor_bytes(c, (count - unit->recorded) * sizeof(u64));
 
 	/* ETMIDR's major version tells the two 32-bit protocols apart. */
-	if (protocol == PROTOCOL_ETMV3 && (unit->values[ETMIDR] >> 8 & 0xf) == 3)
+	if (kind == PROTOCOL_ETMV3 && (unit->values[ETMIDR] >> 8 & 0xf) == 3)
 		unit->protocol = PROTOCOL_PTM;
 	unit->trace_id = unit->values[unit_is_v4(unit) ? TRCTRACEIDR : ETMTRACEIDR] & 0x7f;
 	return NULL;

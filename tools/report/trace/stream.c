@@ -84,6 +84,47 @@ static ocsd_datapath_resp_t take_element(const void *context, const ocsd_trc_ind
 	return OCSD_RESP_CONT;
 }
 
+/* Sees each ETMv4 or ETE packet before the decoder does. */
+static void watch_packet(const void *context, const ocsd_datapath_op_t operation,
+			 const ocsd_trc_index_t index UNUSED, const void *data,
+			 const uint32_t size UNUSED, const u8 *bytes UNUSED)
+{
+	struct stream *stream = (struct stream *)context;
+	ocsd_etmv4_i_pkt *packet = (ocsd_etmv4_i_pkt *)data;
+
+	if (operation != OCSD_OP_DATA)
+		return;
+	/* The decoder would tell the time only after reading the code that ran next. */
+	if (packet->type == ETM4_PKT_I_TIMESTAMP)
+		flow_stamp(&stream->flow, packet->ts.timestamp);
+	/*
+	 * A unit that does not speculate has nothing to take back, so these packets are damage.
+	 * OpenCSD acts on them all the same, and version 1.3 can crash. Its C interface offers no
+	 * other way to refuse a packet.
+	 */
+	if (packet->type >= ETM4_PKT_I_CANCEL_F1 && packet->type <= ETM4_PKT_I_CANCEL_F3 &&
+	    !stream->model->values[TRCIDR8])
+		packet->type = ETM4_PKT_I_RESERVED;
+}
+
+#ifdef __SANITIZE_ADDRESS__
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_options(void);
+
+/* OpenCSD never frees the few bytes that it wraps a callback in. */
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:ocsd_dt_set_gen_elem_outfn\n";
+}
+
+const char *__lsan_default_options(void)
+{
+	return "print_suppressions=0";
+}
+#endif
+
+#define DECODER_FLAGS (OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS)
+
 #define V3_CONFIG(values)                                                                       \
 	{                                                                                       \
 		.reg_idr = (values)[ETMIDR], .reg_ctrl = (values)[ETMCR],                       \
@@ -91,42 +132,55 @@ static ocsd_datapath_resp_t take_element(const void *context, const ocsd_trc_ind
 		.core_prof = profile_CortexA                                                    \
 	}
 
-#define V4_FIELDS(values)                                                  \
-	.reg_idr0 = (values)[TRCIDR0], .reg_idr1 = (values)[TRCIDR1],      \
-	.reg_idr2 = (values)[TRCIDR2], .reg_idr8 = (values)[TRCIDR8],      \
-	.reg_configr = (values)[TRCCONFIGR], .reg_traceidr = ANY_TRACE_ID, \
-	.core_prof = profile_CortexA
-
-static ocsd_err_t add_decoder(dcd_tree_handle_t tree, const struct unit *unit)
+static ocsd_err_t add_v3_decoder(struct stream *stream, const struct unit *unit)
 {
-	const u64 *values = unit->values;
-	const ocsd_etmv3_cfg etmv3 = V3_CONFIG(values);
-	const ocsd_ptm_cfg ptm = V3_CONFIG(values);
-	/* Branches with pointer authentication, from Armv8.3, must be known as branches. */
-	const ocsd_etmv4_cfg etmv4 = {
-		V4_FIELDS(values),
-		.arch_ver = (values[TRCIDR1] >> 4 & 0xf) >= 3 ? ARCH_AA64 : ARCH_V8,
-	};
-	const ocsd_ete_cfg ete = {
-		V4_FIELDS(values),
-		.reg_devarch = values[TRCDEVARCH],
-		.arch_ver = ARCH_AA64,
-	};
-	const struct {
-		const char *name;
-		const void *config;
-		int flags;
-	} decoders[] = {
-		[PROTOCOL_ETMV3] = { OCSD_BUILTIN_DCD_ETMV3, &etmv3, 0 },
-		[PROTOCOL_PTM] = { OCSD_BUILTIN_DCD_PTM, &ptm, 0 },
-		[PROTOCOL_ETMV4] = { OCSD_BUILTIN_DCD_ETMV4I, &etmv4, 0 },
-		/* The flag ends a range also at the untaken branches that ETE leaves out. */
-		[PROTOCOL_ETE] = { OCSD_BUILTIN_DCD_ETE, &ete, ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS },
-	}, *decoder = &decoders[unit->protocol];
-	int flags = OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS | decoder->flags;
+	dcd_tree_handle_t tree = stream->tree;
+	const ocsd_etmv3_cfg etmv3 = V3_CONFIG(unit->values);
+	const ocsd_ptm_cfg ptm = V3_CONFIG(unit->values);
 	u8 id;
 
-	return ocsd_dt_create_decoder(tree, decoder->name, flags, decoder->config, &id);
+	if (unit->protocol == PROTOCOL_PTM)
+		return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_PTM, DECODER_FLAGS, &ptm, &id);
+	return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV3, DECODER_FLAGS, &etmv3, &id);
+}
+
+/*
+ * OpenCSD's ETE decoder is its ETMv4 decoder with the version taken from TRCDEVARCH. It is set up
+ * that way here, because the C interface shows no packets of a decoder that is called ETE.
+ */
+static u32 version_register(const struct unit *unit)
+{
+	u32 idr1 = unit->values[TRCIDR1], architecture = unit->values[TRCDEVARCH];
+
+	if (unit->protocol != PROTOCOL_ETE)
+		return idr1;
+	return (idr1 & ~0xff0) | (architecture >> 12 & 0xf) << 8 | (architecture >> 16 & 0xf) << 4;
+}
+
+static ocsd_err_t add_v4_decoder(struct stream *stream, const struct unit *unit)
+{
+	dcd_tree_handle_t tree = stream->tree;
+	const ocsd_etmv4_cfg config = {
+		.reg_idr0 = unit->values[TRCIDR0],
+		.reg_idr1 = version_register(unit),
+		.reg_idr2 = unit->values[TRCIDR2],
+		.reg_idr8 = unit->values[TRCIDR8],
+		.reg_configr = unit->values[TRCCONFIGR],
+		.reg_traceidr = ANY_TRACE_ID,
+		/* From ETMv4.3 on, a core may have branches with pointer authentication. */
+		.arch_ver = (version_register(unit) >> 4 & 0xff) >= 0x43 ? ARCH_AA64 : ARCH_V8,
+		.core_prof = profile_CortexA,
+	};
+	/* This ends a range also at the untaken branches that ETE can leave out. */
+	int flags = DECODER_FLAGS | ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS;
+	u8 id;
+	ocsd_err_t error =
+		ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV4I, flags, &config, &id);
+
+	if (error)
+		return error;
+	return ocsd_dt_attach_packet_callback(tree, id, OCSD_C_API_CB_PKT_MON, watch_packet,
+					      stream);
 }
 
 /* If OpenCSD refuses the unit's registers, the stream has no tree and loses all its bytes. */
@@ -142,9 +196,9 @@ static struct stream *stream_new(struct job *job, const struct unit *unit)
 	stream->tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
 	if (!stream->tree)
 		die("out of memory");
-	error = add_decoder(stream->tree, unit) ?:
-			attach_code(stream)	?:
-			ocsd_dt_set_gen_elem_outfn(stream->tree, take_element, stream);
+	error = (unit_is_v4(unit) ? add_v4_decoder : add_v3_decoder)(stream, unit);
+	error = error ?: attach_code(stream);
+	error = error ?: ocsd_dt_set_gen_elem_outfn(stream->tree, take_element, stream);
 	if (error) {
 		char reason[200];
 

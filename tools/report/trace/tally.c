@@ -5,7 +5,7 @@
 #include "trace/worker.h"
 
 #define FIRST_CAPACITY 1024
-/* A table that fills at this size, 14 MiB, is handed on and starts again. */
+/* A table that fills at this size, 15 MiB, is handed on and starts again. */
 #define LAST_CAPACITY (128 * 1024)
 
 static struct block_runs *find_slot(const struct tally *tally, const struct block_key *key)
@@ -13,7 +13,7 @@ static struct block_runs *find_slot(const struct tally *tally, const struct bloc
 	u64 hash =
 		hash_mix(key->start ^ (u64)key->size << 48, key->target + (uintptr_t)key->identity);
 
-	hash = hash_mix(hash ^ key->time, (u64)key->cpu << 32 ^ key->cycle_class);
+	hash = hash_mix(hash ^ (key->time + key->parent), (u64)key->cpu << 32 ^ key->cycle_class);
 	for (;; hash++) {
 		struct block_runs *slot = &tally->slots[hash & (tally->capacity - 1)];
 

@@ -7,9 +7,11 @@
 #ifndef REPORT_TRACE_WORKER_H
 #define REPORT_TRACE_WORKER_H
 
+#include <libelf.h>
 #include <opencsd/trc_gen_elem_types.h>
 #include <pthread.h>
 
+#include "hist/hist.h"
 #include "trace/coresight.h"
 
 #define TRACE_IDS 128
@@ -24,6 +26,7 @@ struct job {
 	void *context;
 	/* The thread ids that the recording describes. */
 	struct table known_tids;
+	Elf *kcore;
 	pthread_mutex_t lock;
 	size_t next_fragment;
 	bool failed;
@@ -75,6 +78,8 @@ struct worker {
 	size_t nr_streams, nr_active;
 	struct tally tally;
 	u64 instructions;
+	/* Whether the key "parent" looks for the function at a map and address. */
+	struct table parents;
 	struct page pages[CACHED_PAGES];
 };
 
@@ -97,6 +102,7 @@ struct worker {
  * @carried: cycles that belong to the next instructions
  * @since_branch: cycles since the last taken branch, or -1 if unknown
  * @landed: where that branch went
+ * @stacks: each thread's calls since the last synchronisation
  */
 struct flow {
 	struct worker *worker;
@@ -110,6 +116,7 @@ struct flow {
 	u64 carried;
 	s64 since_branch;
 	u64 landed;
+	struct table stacks;
 };
 
 /* frames.c */
@@ -134,8 +141,16 @@ void streams_free(struct worker *worker);
 /* flow.c */
 void flow_start(struct flow *flow, struct worker *worker, const struct unit *unit, s32 cpu);
 void flow_element(struct flow *flow, const ocsd_generic_trace_elem *element);
+void flow_stamp(struct flow *flow, u64 stamp);
 /* What comes next, if anything, does not follow on from what came before. */
 void flow_break(struct flow *flow);
+
+/* calls.c: a call or an exception; a return, or a gap that may hide some; and a block's start. */
+void calls_enter(struct flow *flow, u64 from, u64 returns_to);
+void calls_leave(struct flow *flow, bool certainly);
+/* Return: the &struct block_key.parent of the block at @address. */
+u64 calls_arrive(struct flow *flow, u64 address);
+void calls_forget(struct flow *flow);
 
 /* code.c */
 void viewpoint_move(struct viewpoint *view, const struct perfdata *data, u64 when);
@@ -145,6 +160,10 @@ size_t code_read(struct worker *worker, const struct viewpoint *view, u64 addres
 		 size_t size);
 /* Adds the cached pages' gaps to the summary. The caller holds the lock. */
 void code_count_gaps(struct worker *worker);
+
+/* kcore.c: these give NULL if the recording has no such code. */
+Elf *kcore_open(const struct perfdata *data);
+const u8 *kcore_bytes(Elf *kcore, u64 address, u64 *size);
 
 /* tally.c */
 void tally_add(struct worker *worker, const struct block_runs *runs);

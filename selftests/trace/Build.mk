@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# What the tests of trace decoding need, its fuzz target and its benchmark.
+
+NEED_trace-tests := libopencsd-bin clang libclang-rt-dev
+NEED_trace-bench := time
+CHECK_NEEDS += $(O)/fuzz-trace
+BENCHMARKS += bench-trace
+
+FUZZ_TRACE_SOURCES := selftests/trace/fuzz_trace.c tools/common/util.c tools/common/message.c \
+	tools/common/text.c $(addprefix tools/report/trace/,metadata.c spe_packets.c spe_sources.c)
+
+$(O)/fuzz-trace: $(FUZZ_TRACE_SOURCES) $(wildcard tools/report/trace/*.h) | $(O)/need/trace-tests
+	@echo "  LD      $@"
+	@clang $(BASE_FLAGS) -Itools/report -O1 -g -fsanitize=fuzzer,address,undefined \
+		-fno-sanitize-recover=all -o $@ $(FUZZ_TRACE_SOURCES)
+
+$(O)/bare-decoder: selftests/trace/bare_decoder.c | $(O)/need/report
+	@echo "  LD      $@"
+	@$(COMPILE) $(LDFLAGS) -o $@ $< -lopencsd_c_api -lopencsd
+
+bench-trace: $(O)/cspmu-report $(O)/bare-decoder | $(O)/need/trace-bench
+	@CSPMU_BUILD=$(abspath $(O)) PYTHONPATH=selftests/report $(PYTHON) selftests/trace/bench_trace.py
+
+.PHONY: bench-trace
