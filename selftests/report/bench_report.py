@@ -61,7 +61,7 @@ class Cost:
 
 
 def measure(*command: Argument) -> Cost:
-    """The best of three runs, by CPU time."""
+    """The better of two runs, by CPU time."""
     def once() -> Cost:
         result = subprocess.run(["/usr/bin/time", "-f", "%U %S %M", *command], env=ENVIRONMENT,
                                 capture_output=True, text=True, check=True)
@@ -69,7 +69,7 @@ def measure(*command: Argument) -> Cost:
         rows = sum("%" in line for line in result.stdout.splitlines())
         return Cost(user + system, kilobytes / 1024, rows)
 
-    return min(once() for _ in range(3))
+    return min(once() for _ in range(2))
 
 
 def show(name: str, samples: int, cost: Cost) -> None:

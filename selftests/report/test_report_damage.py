@@ -56,8 +56,8 @@ def test_a_cut_pipe(tmp_path):
 
 @pytest.mark.parametrize("data, words", [
     (b"", "is empty"), (b"PERF", "ends at offset 4"), (b"#!/bin/sh\n", "not a perf.data file"),
-    (simple().as_file()[:50], "ends at offset 50"), (simple().as_file()[:150], "ends at offset 150"),
-    (b"PERFFILE" + bytes(200), "before 3.4")], ids=range(6))
+    (simple().as_file()[:50], "ends at offset 50"),
+    (simple().as_file()[:150], "ends at offset 150")], ids=range(5))
 def test_what_is_no_recording(tmp_path, data, words):
     (tmp_path / "file").write_bytes(data)
     assert words in report("-i", tmp_path / "file", status=1).stderr

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 
 import pytest
-from perfdata_writer import BASIC, CONTEXT_USER, Branch, Recording, Sample
+from perfdata_writer import BASIC, CONTEXT_USER, Branch, Feature, Recording, Sample
 from report_support import counts, output, perf, report, rows, table_of_ours, table_of_perf
 
 AREA, AREA_NAME = "_ZN6shapes6CircleIilE4areaEi", "shapes::Circle<int, long>::area"
@@ -380,6 +380,16 @@ def knocks(order="little"):
 def test_tracepoints(tmp_path, key, expected):
     check(knocks()[0].write(tmp_path / "perf.data"), key, expected)
     assert counts(knocks("big")[0].write(tmp_path / "other.data", pipe=True), key) == expected
+
+
+@pytest.mark.parametrize("kind, split", [(66, False), (32777, False), (32777, True)])
+def test_simpleperf_keeps_the_formats_inside_records(tmp_path, kind, split):
+    recording = knocks()[0]
+    formats = recording.features.pop(Feature.TRACING_DATA)
+    whole = recording.encode(kind, recording.pack("I", len(formats)) + formats)
+    pieces = ((32772, whole[:99]), (32772, whole[99:]), (32773, b""))
+    recording.records[:0] = [recording.encode(*piece) for piece in pieces] if split else [whole]
+    assert counts(recording.write(tmp_path / "perf.data"), "guest") == {"ann": 5, "bob": 2}
 
 
 def test_tracepoint_data_that_is_too_short_is_a_missing_value(tmp_path):

@@ -39,6 +39,12 @@ def test_byte_orders_and_word_sizes(tmp_path, form, pipe):
         path, "--header")
 
 
+@pytest.mark.parametrize("order", ["little", "big"])
+def test_the_magic_of_perf_before_3_4(tmp_path, order):
+    (tmp_path / "perf.data").write_bytes(b"PERFFILE" + workload(order=order).as_file()[8:])
+    assert counts(tmp_path / "perf.data", KEYS) == EXPECTED
+
+
 def test_perf_agrees_on_a_big_endian_file(tmp_path):
     path = workload(order="big").write(tmp_path / "perf.data")
     assert table_of_ours(path, "comm,dso,cycles") == table_of_perf(path, "comm,dso,cycles")

@@ -27,7 +27,9 @@ struct section {
 
 bool is_magic(const u8 *bytes)
 {
-	return !memcmp(bytes, "PERFILE2", 8) || !memcmp(bytes, "2ELIFREP", 8);
+	/* The last is that of perf before 3.4, in either byte order. */
+	return !memcmp(bytes, "PERFILE2", 8) || !memcmp(bytes, "2ELIFREP", 8) ||
+	       !memcmp(bytes, "PERFFILE", 8);
 }
 
 static struct section cursor_section(struct cursor *c)
@@ -219,8 +221,6 @@ static int not_a_recording(const struct perfdata *data, const u8 *bytes, size_t 
 		fail("%s is empty", data->path);
 	else if (size < 8 && !memcmp(bytes, "PERFILE2", size))
 		ends_early(data, "its header");
-	else if (!memcmp(bytes, "PERFFILE", 8))
-		fail("%s is in the format of perf before 3.4, which is not supported", data->path);
 	else
 		fail("%s is not a perf.data file: it does not start with PERFILE2", data->path);
 	return -1;
@@ -240,7 +240,8 @@ int file_header_read(struct perfdata *data)
 		return not_a_recording(data, bytes, have);
 	if (have < PIPE_HEADER_SIZE)
 		return ends_early(data, "its header");
-	data->reader->big_endian = bytes[0] == '2';
+	/* The old magic does not tell, but the header's size is a small number. */
+	data->reader->big_endian = bytes[0] == '2' || (bytes[4] == 'F' && !bytes[8]);
 	data->swap = data->reader->big_endian != (BYTE_ORDER == BIG_ENDIAN);
 
 	c = cursor_over(data, bytes + 8, have - 8);

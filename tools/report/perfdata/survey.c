@@ -8,12 +8,15 @@
 #define EVENT_UPDATE_NAME 2
 #define CGROUP_NAMESPACE 6
 #define KSYMBOL_UNREGISTER 1
+#define JOINED_LIMIT (16 << 20)
 
 struct survey {
 	struct perfdata *data;
 	struct table counts;
 	/* perf repeats the kernel's LOST records as LOST_SAMPLES when it ends. */
 	u64 lost_records, lost_samples;
+	u8 *joined;
+	size_t joined_size;
 };
 
 static void parse_map(const struct record *record, struct cursor *c, struct change *change)
@@ -140,27 +143,60 @@ static struct feature *feature_slot(struct perfdata *data, u64 number)
 	return feature;
 }
 
-static void keep_feature(struct perfdata *data, const struct record *record, struct cursor *c)
+/* The rest of @c is the feature. */
+static void keep_feature(struct perfdata *data, u64 number, u64 offset, const struct cursor *c)
 {
-	u64 number = cursor_u64(c);
 	/* A pipe ends its features with an empty one, whose number the next perf gives a meaning. */
 	struct feature *feature = cursor_left(c) ? feature_slot(data, number) : NULL;
 
 	if (!feature)
 		return;
-	feature->offset = record->offset;
+	feature->offset = offset;
 	feature->size = cursor_left(c);
 	feature->bytes = memcpy(xcalloc(1, feature->size), c->at, feature->size);
 }
 
-static void keep_tracing_data(struct perfdata *data, const struct record *record)
+static void keep_tracing_data(struct perfdata *data, const struct record *record, struct cursor *c)
 {
-	struct feature *feature = feature_slot(data, FEATURE_TRACING_DATA);
+	struct feature *feature;
 
-	if (!feature)
+	cursor_u32(c); /* its size */
+	if (!record->payload_size) {
+		keep_feature(data, FEATURE_TRACING_DATA, record->offset, c);
 		return;
-	feature->offset = record->payload_offset;
-	feature->size = record->payload_size;
+	}
+	feature = feature_slot(data, FEATURE_TRACING_DATA);
+	if (feature) {
+		feature->offset = record->payload_offset;
+		feature->size = record->payload_size;
+	}
+}
+
+/* simpleperf cuts a record that is too long into pieces. Only its tracing data matters here. */
+static void keep_piece(struct survey *survey, const struct cursor *c)
+{
+	size_t size = cursor_left(c);
+
+	if (survey->joined_size + size > JOINED_LIMIT)
+		return;
+	survey->joined = xreallocarray(survey->joined, 1, survey->joined_size + size);
+	memcpy(survey->joined + survey->joined_size, c->at, size);
+	survey->joined_size += size;
+}
+
+static void keep_joined(struct survey *survey, const struct record *record)
+{
+	struct cursor c;
+	u32 type;
+
+	if (!survey->joined_size)
+		return;
+	c = cursor_over(survey->data, survey->joined, survey->joined_size);
+	type = cursor_u32(&c);
+	cursor_u32(&c); /* its size */
+	if (type == RECORD_TRACING_DATA || type == RECORD_SIMPLEPERF_TRACING_DATA)
+		keep_tracing_data(survey->data, record, &c);
+	survey->joined_size = 0;
 }
 
 /* Return: false if the record is too short for its fields. */
@@ -196,10 +232,17 @@ static bool keep(struct survey *survey, const struct record *record)
 		keep_event_name(data, &c);
 		break;
 	case RECORD_FEATURE:
-		keep_feature(data, record, &c);
+		keep_feature(data, cursor_u64(&c), record->offset, &c);
 		break;
 	case RECORD_TRACING_DATA:
-		keep_tracing_data(data, record);
+	case RECORD_SIMPLEPERF_TRACING_DATA:
+		keep_tracing_data(data, record, &c);
+		break;
+	case RECORD_SIMPLEPERF_SPLIT:
+		keep_piece(survey, &c);
+		break;
+	case RECORD_SIMPLEPERF_SPLIT_END:
+		keep_joined(survey, record);
 		break;
 	case RECORD_BUILD_ID:
 		return build_id_parse(data, record->misc, c);
@@ -273,6 +316,7 @@ int survey(struct perfdata *data)
 			*ARRAY_APPEND(data->counts, data->nr_counts) = *entry;
 	}
 	table_clear(&state.counts, free);
+	free(state.joined);
 	SORT(data->counts, data->nr_counts, by_type);
 	SORT(data->changes, data->nr_changes, by_moment);
 	data->lost = MAX(state.lost_records, state.lost_samples);

@@ -64,9 +64,11 @@ static bool is_compressed(u32 type)
 }
 
 /* Such a record is followed by bytes that its size does not include. */
-static bool has_payload(u32 type)
+static bool has_payload(const struct record *record)
 {
-	return type == RECORD_AUXTRACE || type == RECORD_TRACING_DATA;
+	/* simpleperf keeps its tracing data inside the record. */
+	return record->type == RECORD_AUXTRACE ||
+	       (record->type == RECORD_TRACING_DATA && cursor_left(&record->body) <= 8);
 }
 
 static int too_small(const struct walk *walk, u64 offset, size_t size)
@@ -85,7 +87,7 @@ static int deliver_unpacked(struct walk *walk, u64 offset)
 
 		if (size < RECORD_HEADER_SIZE)
 			return too_small(walk, offset, size);
-		if (is_compressed(record.type) || has_payload(record.type))
+		if (is_compressed(record.type) || has_payload(&record))
 			return perfdata_damaged(walk->data, offset,
 						"a compressed record cannot hold a %s record",
 						record_name(record.type));
@@ -206,7 +208,7 @@ static int walk_part(struct walk *walk)
 		if (size > end - offset)
 			return overshoot(walk, offset);
 		offset += size;
-		if (has_payload(record.type))
+		if (has_payload(&record))
 			payload = locate_payload(&record, offset, end);
 		if (payload > record.payload_size && overshoot(walk, record.offset))
 			return -1;
