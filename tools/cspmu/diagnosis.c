@@ -49,8 +49,6 @@ const char *diagnose_failure(int error)
 	if (error == EMFILE)
 		return "each event needs a file descriptor, and they have run out; "
 		       "fix: count fewer events, or raise the limit: ulimit -n 65536";
-	if (error == ENOSYS)
-		return "this kernel has no perf_event_open; fix: boot one with CONFIG_PERF_EVENTS=y";
 	return diagnose(NULL, error);
 }
 

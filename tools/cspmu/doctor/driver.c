@@ -5,6 +5,7 @@
 
 #include "checks.h"
 
+#define INSTALL "sudo make -C /path/to/cspmu install"
 #define LOAD "sudo modprobe cspmu"
 #define EFI_VARIABLES "/sys/firmware/efi/efivars/"
 #define LOCKDOWN "/sys/kernel/security/lockdown"
@@ -54,7 +55,7 @@ static char *rebuild_command(const struct host *host)
 		headers = is_debian(host) ? "sudo apt install linux-headers-$(uname -r) && " :
 					    "sudo dnf install kernel-devel-$(uname -r) && ";
 	if (!source)
-		return xasprintf("%ssudo make -C CSPMU_SOURCE_FOLDER install", headers);
+		return xasprintf("%s" INSTALL, headers);
 	*strrchr(source, '/') = '\0';
 	return xasprintf("%ssudo dkms install --force cspmu/%s", headers,
 			 source + strlen("/usr/src/cspmu-"));
@@ -74,10 +75,8 @@ static struct obstacle absent_module(const struct host *host)
 		};
 	return (struct obstacle){
 		.code = "module-not-installed",
-		.message = xstrdup("the cspmu module is not installed"),
-		.fix = is_debian(host) ?
-			       xstrdup("sudo apt install linux-headers-$(uname -r) ./cspmu-dkms_*.deb") :
-			       rebuild_command(host),
+		.message = xstrdup("the cspmu module (package cspmu-dkms) is not installed"),
+		.fix = xstrdup(INSTALL),
 	};
 }
 

@@ -39,10 +39,19 @@ static void ask_version(const char *perf, char *text, size_t size)
 		waitpid(child, NULL, 0);
 }
 
+/* An old perf takes "cycles" for the CPU's event, even between slashes. */
+static const char *example_event(const struct cspmu_model *model)
+{
+	for (const struct cspmu_model_event *event = model->events; event->name; event++)
+		if (strcmp(event->name, "cycles"))
+			return event->name;
+	return "event=0";
+}
+
 void check_perf(const struct host *host, const char *perf, struct findings *findings)
 {
-	const struct cspmu_pmu *pmu = NULL;
 	AUTO_FREE char *fix = NULL;
+	const struct cspmu_pmu *pmu = NULL;
 	unsigned int major, minor;
 	char text[128];
 
@@ -61,9 +70,10 @@ void check_perf(const struct host *host, const char *perf, struct findings *find
 			 cspmu_pmu_model(pmu)->alias);
 		return;
 	}
-	fix = xasprintf("install perf 6.12 or later, or use a wildcard: "
-			"perf stat -a -e '%s_*/cycles/'",
-			cspmu_pmu_model(pmu)->name);
+	/* Not a wildcard, which some builds of perf 6.1 refuse. */
+	fix = xasprintf("install perf 6.12 or later, or let cspmu spell out the names: "
+			"perf stat -a -e \"$(cspmu encode --perf %s/%s/)\"",
+			cspmu_pmu_model(pmu)->alias, example_event(cspmu_pmu_model(pmu)));
 	found_fault(findings, "perf", FINDING_WARNING, "perf-too-old", fix,
 		    "perf %u.%u %s too old for aliases such as %s; cspmu itself does not need perf",
 		    major, minor, RELEASE(major, minor) <= NEWEST_WITHOUT_ALIASES ? "is" : "may be",

@@ -45,8 +45,8 @@ static void close_trial(int fd, struct trial *trial)
 
 struct trial *trials_run(const struct host *host)
 {
-	struct trial *trials = xcalloc(host->nr_pmus, sizeof(*trials));
 	AUTO_FREE int *fds = xcalloc(host->nr_pmus, sizeof(*fds));
+	struct trial *trials = xcalloc(host->nr_pmus, sizeof(*trials));
 
 	for (size_t i = 0; i < host->nr_pmus; i++)
 		fds[i] = open_trial(host->pmus[i], &trials[i]);

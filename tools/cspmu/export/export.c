@@ -35,7 +35,7 @@ static const char help[] =
 	"Examples:\n"
 	"  sudo systemctl enable --now cspmu-export   run it as a service\n"
 	"  cspmu export -o - -I 1s --once             see what it would write\n"
-	"  cspmu export dma --by device -o /var/lib/node_exporter/dma.prom\n";
+	"  cspmu export --by device -o /var/lib/node_exporter/cspmu.prom\n";
 
 struct options {
 	struct target target;

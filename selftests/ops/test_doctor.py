@@ -1,0 +1,292 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Each case that doctor tells apart, on a made-up copy of a machine's files."""
+
+import json
+import shutil
+import struct
+import subprocess
+
+import pytest
+
+RELEASE = "6.12.0-1-arm64"
+MODULES = f"lib/modules/{RELEASE}"
+MODULE = f"{MODULES}/updates/dkms/cspmu.ko"
+APMT = "sys/firmware/acpi/tables/APMT"
+PMUS = "sys/bus/event_source/devices"
+DEVICE = "sys/bus/platform/devices/arm-cs-arch-pmu.0.auto"
+DMI = "sys/class/dmi/id"
+NODE = struct.pack("<HBBIQIQQIIIII", 56, 2, 4, 7, 0, 3, 0x3802CA0000, 0, 566, 0, 0, 36, 0)
+HEADER = b"APMT" + bytes(6) + b"NVIDIAT241    " + bytes(12)
+SIGNATURE = b"~Module signature appended~\n"
+
+
+class Machine:
+    """A Grace with one PMU, and the module installed but not loaded."""
+
+    def __init__(self, program, root):
+        self.program, self.root = program, root
+        (root / PMUS).mkdir(parents=True)
+        self.write({
+            "etc/debian_version": "13\n",
+            "proc/sys/kernel/arch": "aarch64\n",
+            "proc/sys/kernel/osrelease": RELEASE + "\n",
+            "proc/sys/kernel/perf_event_paranoid": "2\n",
+            "proc/self/status": "Name:\tcspmu\nCapEff:\t000001ffffffffff\n",
+            APMT: HEADER + NODE,
+            f"{DEVICE}/modalias": "platform:arm-cs-arch-pmu\n",
+            "usr/src/cspmu-1.2.3/dkms.conf": "",
+            f"{MODULES}/build/Makefile": "",
+            f"{MODULES}/modules.dep": "kernel/arm_cspmu.ko:\nupdates/dkms/cspmu.ko:\n",
+            MODULE: f"\0vermagic={RELEASE} SMP\0".encode() + SIGNATURE,
+        })
+
+    def write(self, files):
+        for name, content in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def remove(self, *names):
+        for path in (self.root / name for name in names):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def bind(self, driver, name="nvidia_scf_pmu_0", identifier="2cf0036b"):
+        (self.root / DEVICE / "driver").symlink_to(f"../../drivers/{driver}")
+        self.write({f"{PMUS}/{name}/type": "12\n", f"{PMUS}/{name}/identifier": identifier + "\n"})
+        if driver == "cspmu":
+            self.write({"sys/module/cspmu/initstate": "live\n",
+                        f"{PMUS}/{name}/caps/counters": "6\n",
+                        f"{PMUS}/{name}/alias": "nvidia_scf_0\n"})
+
+    def secure_boot(self, enrolled=b"another key"):
+        self.write({
+            "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c":
+                b"\6\0\0\0\1",
+            "sys/kernel/security/lockdown": "none [integrity] confidentiality\n",
+            "var/lib/dkms/mok.pub": b"\x30\0the key",
+            "sys/firmware/efi/mok-variables/MokListRT": bytes(44) + enrolled,
+        })
+
+    def run(self, *words):
+        return subprocess.run([self.program, *words], capture_output=True, text=True, timeout=60,
+                              cwd=self.root.parent)
+
+    def expect(self, faults, status, *options):
+        """Check the codes of all that is wrong, and return the last finding that is."""
+        result = self.run("doctor", "--root", self.root, "--json", *options)
+        found = [row for row in map(json.loads, result.stdout.splitlines())
+                 if row["status"] != "ok"]
+        assert [row["code"] for row in found] == faults.split(), result.stdout
+        assert (result.returncode, result.stderr) == (status, "")
+        assert all(row["fix"] for row in found)
+        return found[-1] if found else None
+
+
+@pytest.fixture
+def machine(build, tmp_path):
+    # The name would upset a careless glob.
+    return Machine(build / "sanitized/cspmu", tmp_path / "root [1]{a,b}")
+
+
+def test_healthy(machine):
+    machine.bind("cspmu")
+    machine.expect("", 0)
+    assert "cspmu owns the devices" in machine.run("doctor", "--root", machine.root).stdout
+
+
+def test_not_arm(machine):
+    machine.remove(APMT, DEVICE)
+    machine.write({"proc/sys/kernel/arch": "x86_64\n"})
+    assert "x86_64" in machine.expect("not-arm", 1)["message"]
+
+
+@pytest.mark.parametrize("path, text", [
+    (f"{DMI}/sys_vendor", "QEMU\n"),
+    (f"{DMI}/sys_vendor", "Amazon EC2\n"),
+    (f"{DMI}/product_name", "Virtual Machine\n"),
+    ("sys/hypervisor/type", "xen\n"),
+    ("sys/firmware/devicetree/base/compatible", "first\0linux,dummy-virt\0"),
+])
+def test_virtual_machine(machine, path, text):
+    machine.write({path: text})
+    machine.expect("module-not-loaded", 1)
+    machine.remove(APMT, DEVICE)
+    machine.expect("virtual-machine", 1)
+
+
+def test_a_cloud_s_bare_metal_is_no_virtual_machine(machine):
+    machine.remove(APMT, DEVICE)
+    machine.write({f"{DMI}/sys_vendor": "Amazon EC2\n", f"{DMI}/product_name": "c7g.metal\n"})
+    machine.expect("no-firmware-pmus", 1)
+
+
+def test_no_pmus_in_firmware(machine):
+    machine.remove(DEVICE)
+    machine.write({APMT: HEADER})
+    assert "APMT" in machine.expect("no-firmware-pmus", 1)["message"]
+    machine.remove("sys/firmware")
+    machine.expect("firmware-hidden", 1)
+    machine.write({"sys/firmware/devicetree/base/compatible": "some,board\0"})
+    assert "device tree" in machine.expect("no-firmware-pmus", 1)["message"]
+
+
+def test_linux_6_1_has_a_table_but_no_devices(machine):
+    machine.remove(DEVICE)
+    assert machine.expect("module-not-loaded", 1)["fix"] == "sudo modprobe cspmu"
+
+
+def test_device_tree_has_devices_but_no_table(machine):
+    machine.remove(APMT, DEVICE)
+    machine.write({"sys/bus/platform/devices/1000.pmu/modalias":
+                   "of:NpmuT(null)Carm,coresight-pmu"})
+    machine.expect("module-not-loaded", 1)
+
+
+def test_module_not_installed(machine):
+    machine.remove(MODULE, "usr/src")
+    assert "cspmu install &&" in machine.expect("module-not-installed", 1)["fix"]
+
+
+def test_module_not_built(machine):
+    machine.remove(MODULE)
+    assert (machine.expect("module-not-built", 1)["fix"]
+            == "sudo dkms install --force cspmu/1.2.3 && sudo modprobe cspmu")
+    machine.remove(f"{MODULES}/build")
+    assert "install linux-headers-$(uname -r)" in machine.expect("module-not-built", 1)["fix"]
+    machine.remove("etc/debian_version")
+    assert "dnf install kernel-devel" in machine.expect("module-not-built", 1)["fix"]
+
+
+def test_module_built_for_another_kernel(machine):
+    machine.write({MODULE: "\0vermagic=6.1.0-9-arm64 SMP\0"})
+    assert "6.1.0-9-arm64" in machine.expect("module-not-built", 1)["message"]
+    machine.remove(MODULE, "usr/src")
+    machine.write({"lib/modules/6.1.0-9-arm64/extra/cspmu.ko.xz": ""})
+    machine.expect("module-not-built", 1)
+
+
+def test_module_missing_from_the_index(machine):
+    machine.write({f"{MODULES}/modules.dep": "kernel/arm_cspmu.ko:\n"})
+    assert machine.expect("module-not-loaded", 1)["fix"] == "sudo depmod && sudo modprobe cspmu"
+
+
+@pytest.mark.parametrize("suffix", ["", ".xz"])
+def test_secure_boot_without_the_key(machine, suffix):
+    (machine.root / MODULE).rename(machine.root / (MODULE + suffix))
+    machine.secure_boot()
+    assert "mokutil --import /var/lib/dkms/mok.pub" in machine.expect("secure-boot", 1)["fix"]
+    machine.remove("sys/kernel/security")
+    machine.expect("secure-boot", 1)
+
+
+def test_secure_boot_with_the_key(machine):
+    machine.secure_boot(enrolled=b"\x30\0the key")
+    machine.expect("module-not-loaded", 1)
+    machine.write({MODULE: "no signature"})
+    fix = machine.expect("secure-boot", 1)["fix"]
+    assert "dkms install" in fix and "mokutil" not in fix
+
+
+def test_secure_boot_without_a_lockdown_refuses_nothing(machine):
+    machine.secure_boot()
+    machine.write({"sys/kernel/security/lockdown": "[none] integrity confidentiality\n"})
+    machine.expect("module-not-loaded", 1)
+
+
+def test_module_loaded_without_pmus(machine):
+    machine.write({"sys/module/cspmu/initstate": "live\n"})
+    machine.expect("devices-refused", 1)
+
+
+def test_arm_cspmu_owns_the_devices(machine):
+    machine.bind("arm-cs-arch-pmu")
+    assert "initcall_blacklist=arm_cspmu_init" in machine.expect("arm-cspmu-owns", 0)["fix"]
+    machine.write({f"sys/module/{name}/initstate": "live\n"
+                   for name in ("arm_cspmu_module", "nvidia_cspmu")})
+    switch = "sudo rmmod nvidia_cspmu arm_cspmu_module && sudo modprobe cspmu"
+    assert machine.expect("arm-cspmu-owns", 0)["fix"] == switch
+    machine.remove(MODULE, "usr/src")
+    assert machine.expect("arm-cspmu-owns", 0)["fix"].endswith(f"cspmu install && {switch}")
+
+
+@pytest.mark.parametrize("name, identifier, proper", [
+    ("nvidia_uncore_pmu_0", "2cf2036b", "nvidia_ucf_pmu"),
+    ("arm_cspmu_mc_0", "a16", "ampere_mcu_pmu"),
+])
+def test_old_driver_with_generic_names(machine, name, identifier, proper):
+    machine.bind("arm-cs-arch-pmu", name, identifier)
+    message = machine.expect("arm-cspmu-owns generic-names", 0)["message"]
+    assert name in message and proper in message
+
+
+def test_an_unknown_pmu_is_not_blamed_on_the_driver(machine):
+    machine.bind("cspmu", "nvidia_uncore_pmu_0", "7770036b")
+    assert "7770036b" in machine.expect("unknown-pmus", 0)["message"]
+
+
+@pytest.mark.parametrize("paranoid, capabilities, fault", [
+    (2, 0, "no-permission"), (1, 0, "no-permission"), (0, 0, ""), (-1, 0, ""),
+    (2, 1 << 38, ""), (3, 1 << 21, ""), (4, 1 << 37, "no-permission"),
+])
+def test_permission(machine, paranoid, capabilities, fault):
+    machine.bind("cspmu")
+    machine.write({"proc/sys/kernel/perf_event_paranoid": f"{paranoid}\n",
+                   "proc/self/status": f"CapEff:\t{capabilities:016x}\n"})
+    machine.expect(fault, 1 if fault else 0)
+
+
+@pytest.mark.parametrize("says, fault", [
+    ("perf version 5.15.160", "perf-too-old"), ("perf version 6.1.187", "perf-too-old"),
+    ("perf version 6.12.5", ""), ("perf version 7.0.rc1", ""), ("WARNING: perf not found", ""),
+])
+def test_perf(machine, says, fault):
+    machine.bind("cspmu")
+    machine.write({"perf": f"#!/bin/sh\necho {says}\n"})
+    (machine.root / "perf").chmod(0o755)
+    finding = machine.expect(fault, 0, "--perf", machine.root / "perf")
+    assert not fault or "cspmu encode --perf nvidia_scf/" in finding["fix"]
+
+
+@pytest.mark.parametrize("command", ["list", "stat", "top", "export"])
+def test_other_commands_give_the_same_line(machine, command):
+    finding = machine.expect("module-not-loaded", 1)
+    said = machine.run("doctor", "--sysfs", machine.root / "sys", "--json").stdout.splitlines()[-1]
+    result = machine.run(command, "--sysfs", machine.root / "sys")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert f"cspmu: {json.loads(said)['message']}; fix: {finding['fix']}\n" in result.stderr
+
+
+def test_report_describes_the_hardware_and_not_its_owner(machine):
+    machine.bind("cspmu")
+    machine.write({name: "SECRET\n" for name in (
+        "proc/sys/kernel/hostname", "etc/hostname", "etc/machine-id", "proc/cmdline",
+        f"{DMI}/product_serial", f"{DMI}/board_serial", f"{DMI}/product_uuid",
+        f"{DMI}/chassis_asset_tag", "sys/devices/soc0/serial_number")})
+    machine.write({f"{DMI}/product_name": "Grace\x1b[2J box\n"})
+    assert machine.run("doctor", "--root", machine.root, "--report").returncode == 0
+    report = (machine.root.parent / "cspmu-doctor.txt").read_text()
+    assert "SECRET" not in report
+    assert "Grace\\x1b[2J box" in report
+    assert ("node id=7 type=4 flags=0x2 primary=0x0 secondary=0x3 page0=0x3802ca0000 page1=0x0 "
+            "interrupt=566 interrupt_flags=0x0 affinity=36 implementer=0x0\n") in report
+    assert "nvidia_scf_pmu_0 identifier=2cf0036b alias=nvidia_scf_0 counters=6\n" in report
+
+
+@pytest.mark.parametrize("tail", [NODE[:20], b"\0" * 56, b"\xff\xff" + NODE, b"\1"])
+def test_report_survives_a_damaged_table(machine, tail):
+    machine.write({APMT: HEADER + NODE + tail})
+    result = machine.run("doctor", "--root", machine.root, "--report", "-")
+    assert result.returncode == 0
+    assert "node id=7" in result.stdout and "damaged node at offset 92" in result.stdout
+
+
+@pytest.mark.parametrize("words, status, text", [
+    (["--root", "absent"], 1, "No such file"),
+    (["--report", "/dev/full"], 1, "No space left"),
+    (["--report", "absent/report"], 1, "cannot write absent/report"),
+    (["--nonsense"], 2, "--nonsense"),
+    (["word"], 2, "word"),
+])
+def test_refusals(machine, words, status, text):
+    result = machine.run("doctor", "--root", machine.root, *words)
+    assert result.returncode == status and text in result.stderr
