@@ -68,7 +68,7 @@ def show(what: str, ours: float, theirs: float, unit: str, limit: float) -> bool
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clock", choices=["host", "instructions"], default="instructions")
+    parser.add_argument("--clock", choices=["host", "instructions"], default="host")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--intervals", type=int, default=100_000, help="of the long run")
     args = parser.parse_args()

@@ -98,6 +98,15 @@ def test_a_device_and_its_share_of_the_link(busy):
         64 * M / (8 * 16e9 / 8 * 128 / 130))
 
 
+def test_the_share_follows_a_link_that_speeds_up_under_load(busy):
+    speed = "/sys/bus/pci/devices/0002:81:00.0/current_link_speed"
+    row = one(parse(busy.output(
+        f"echo 2.5 GT/s >/tmp/speed; unshare -m sh -ec 'mount --bind /tmp/speed {speed};"
+        "cspmu stat dma --dev nvme0 --json -- sh -c \"echo 16.0 GT/s >/tmp/speed; sleep 2\"'")),
+        "dma_read")
+    assert row["link_share"] == near(768 * M / (4 * 16e9 / 8 * 128 / 130))
+
+
 @pytest.mark.parametrize("name, pmu, port, bdf, neighbour", [
     ("nvme0", PCIE, 1, 0x8100, "port=2 bdf=0xa100"),
     ("eth1", SWITCHED, 1, 0x4400, "port=1 bdf=0x4300"),

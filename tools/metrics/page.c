@@ -21,7 +21,7 @@ struct page {
 	FILE *out;
 	enum rows_format format;
 	const struct page_column *values;
-	struct piece *leads; /* for each of those, what goes before it; NULL text if it is hidden */
+	struct piece *leads; /* for each of those, what goes before it */
 	size_t nr_values;
 	size_t next;
 
@@ -46,12 +46,9 @@ struct page {
 
 static struct piece lead_of(enum rows_format format, const struct page_column *column)
 {
-	char *text = NULL;
+	char *text = format == ROWS_JSON ? xasprintf(",\"%s\":", column->name) : xstrdup(",");
 
-	if (format == ROWS_TABLE ? column->heading : column->name)
-		text = format == ROWS_JSON ? xasprintf(",\"%s\":", column->name) :
-					     xstrdup(format == ROWS_CSV ? "," : "");
-	return (struct piece){ text, text ? strlen(text) : 0 };
+	return (struct piece){ text, strlen(text) };
 }
 
 struct page *page_new(FILE *out, enum rows_format format, const struct rows_column *labels,
@@ -181,9 +178,9 @@ static void put_value(struct page *page, const char *text, size_t length)
 {
 	const struct piece *lead = &page->leads[page->next];
 
-	if (lead->text && page->format == ROWS_TABLE) {
+	if (page->format == ROWS_TABLE) {
 		put_in_table(page, page->values[page->next].width, text, length);
-	} else if (lead->text) {
+	} else {
 		put(page, lead->text, lead->length);
 		put(page, text, length);
 	}
@@ -217,10 +214,9 @@ void page_string(struct page *page, const char *word)
 
 void page_u64(struct page *page, uint64_t value)
 {
-	char digits[NUMBER_SIZE], *end = digits + sizeof(digits), *start = end;
+	char digits[NUMBER_SIZE], *end = digits + sizeof(digits);
+	char *start = digits_before(end, value, 1);
 
-	if (page->leads[page->next].text)
-		start = digits_before(end, value, 1);
 	put_value(page, start, end - start);
 }
 
@@ -228,7 +224,7 @@ void page_double(struct page *page, double value)
 {
 	char digits[32];
 
-	if (!isfinite(value) || !page->leads[page->next].text)
+	if (!isfinite(value))
 		page_word(page, NULL);
 	else if (value >= 0 && value < 1e15 && value == floor(value))
 		page_u64(page, value);
@@ -243,7 +239,7 @@ static void put_headings(struct page *page)
 	put_text(page, table ? "    TIME  " : "time,");
 	put(page, page->heading.text, page->heading.length);
 	for (size_t i = 0; i < page->nr_values; i++)
-		page_word(page, table ? page->values[i].heading : page->values[i].name);
+		page_word(page, page->values[i].name);
 }
 
 /* What each row starts with. A table has milliseconds, and the other formats every digit. */

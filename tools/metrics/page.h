@@ -12,19 +12,17 @@
 
 /**
  * struct page_column - a column of values
- * @name: the JSON member and CSV heading, or NULL for a column that only tables show
- * @heading: the table heading, or NULL for a column that tables leave out
+ * @name: the heading, or the JSON member
  * @width: its width in a table; negative to align it to the left
  */
 struct page_column {
 	const char *name;
-	const char *heading;
 	int width;
 };
 
 struct page;
 
-/* The columns must outlive the page. */
+/* Every column of @values is shown. They must outlive the page. */
 struct page *page_new(FILE *out, enum rows_format format, const struct rows_column *labels,
 		      size_t nr_labels, const struct page_column *values, size_t nr_values);
 void page_free(struct page *page);

@@ -32,22 +32,9 @@ static const struct rows_column metric_labels[LABELS] = {
 	[INFERRED] = { "inferred", NULL, false }, [TOTAL] = { "total", NULL, false },
 };
 
-enum {
-	VALUE,
-	UNIT,
-	BYTES,
-	LINK_SHARE,
-	COVERAGE,
-	SUMMARY,
-	NOTE,
-	VALUES
-};
-
-static const struct page_column metric_values[VALUES] = {
-	[VALUE] = { "value", "VALUE", 8 },    [UNIT] = { "unit", "UNIT", -4 },
-	[BYTES] = { "bytes", NULL, 0 },	      [LINK_SHARE] = { "link_share", "OF LINK", 7 },
-	[COVERAGE] = { "coverage", NULL, 0 }, [SUMMARY] = { "summary", NULL, 0 },
-	[NOTE] = { NULL, "NOTE", 0 },
+static const struct page_column metric_values[] = {
+	{ "value", 0 },	     { "unit", 0 },	{ "bytes", 0 },
+	{ "link_share", 0 }, { "coverage", 0 }, { "summary", 0 },
 };
 
 static const struct rows_column event_labels[] = {
@@ -56,18 +43,17 @@ static const struct rows_column event_labels[] = {
 	{ "event", "EVENT", false },
 };
 
-static const struct page_column event_values[] = {
-	{ "count", "COUNT", 15 },
-	{ "enabled_ns", NULL, 0 },
-	{ "running_ns", NULL, 0 },
-	{ NULL, "NOTE", 0 },
-};
+static const struct page_column event_values[] = { { "count", 0 },
+						   { "enabled_ns", 0 },
+						   { "running_ns", 0 } };
+static const struct page_column event_table_values[] = { { "COUNT", 15 }, { "NOTE", 0 } };
 
 struct metric_printer {
 	const struct plan *plan;
 	struct metric_table *table; /* NULL for raw counts */
 	struct page *page;
-	struct page_column values[VALUES];
+	struct page_column table_values[4];
+	bool links;
 	bool for_people;
 };
 
@@ -77,14 +63,15 @@ static bool adds_up(const struct plan_metric *metric)
 	       metric->formula == CSPMU_FORMULA_PER_CYCLE;
 }
 
-/* A table has the columns that were asked for, and those that say something. */
-static void choose_columns(struct metric_printer *printer, struct rows_column *labels)
+/* A table has the columns that were asked for, and those that say something. Counts the values. */
+static size_t choose_columns(struct metric_printer *printer, struct rows_column *labels)
 {
 	const struct metric_table *table = printer->table;
-	bool said[LABELS] = { [METRIC] = true, [SOCKET] = true }, links = false;
+	bool said[LABELS] = { [METRIC] = true, [SOCKET] = true };
+	struct page_column *value = printer->table_values;
+	int unit_width = strlen("GB/s");
 
 	memcpy(labels, metric_labels, sizeof(metric_labels));
-	memcpy(printer->values, metric_values, sizeof(metric_values));
 	for (const struct metric_row *row = table->rows; row < table->rows + table->nr_rows;
 	     row++) {
 		int unit = strlen(formula_info[row->metric->formula].unit);
@@ -98,14 +85,18 @@ static void choose_columns(struct metric_printer *printer, struct rows_column *l
 		said[RANGE] |= !!row->place.range;
 		said[SRC] |= !!row->place.src;
 		said[DST] |= row->place.dst && table->by & BY_DST;
-		links |= !!row->place.link;
-		printer->values[UNIT].width = MIN(printer->values[UNIT].width, -unit);
+		printer->links |= !!row->place.link;
+		unit_width = MAX(unit_width, unit);
 	}
 	for (size_t i = 0; i < LABELS; i++)
 		if (!said[i])
 			labels[i].heading = NULL;
-	if (!links)
-		printer->values[LINK_SHARE].heading = NULL;
+	*value++ = (struct page_column){ "VALUE", 8 };
+	*value++ = (struct page_column){ "UNIT", -unit_width };
+	if (printer->links)
+		*value++ = (struct page_column){ "OF LINK", 7 };
+	*value++ = (struct page_column){ "NOTE", 0 };
+	return value - printer->table_values;
 }
 
 static void put_rank(struct rows *rows, int value)
@@ -152,20 +143,25 @@ struct metric_printer *metric_printer_new(FILE *out, enum rows_format format,
 					  const struct plan *plan)
 {
 	struct metric_printer *printer = xcalloc(1, sizeof(*printer));
+	bool table = format == ROWS_TABLE;
 	struct rows_column labels[LABELS];
+	size_t count;
 
 	printer->plan = plan;
-	printer->for_people = format == ROWS_TABLE;
+	printer->for_people = table;
 	if (!plan->nr_probes) {
+		count = table ? ARRAY_SIZE(event_table_values) : ARRAY_SIZE(event_values);
 		printer->page = page_new(out, format, event_labels, ARRAY_SIZE(event_labels),
-					 event_values, ARRAY_SIZE(event_values));
+					 table ? event_table_values : event_values, count);
 		for (size_t i = 0; i < plan->nr_events; i++)
 			label_event(printer, &plan->events[i]);
 		return printer;
 	}
 	printer->table = metric_table_new(plan, plan->by);
-	choose_columns(printer, labels);
-	printer->page = page_new(out, format, labels, LABELS, printer->values, VALUES);
+	count = choose_columns(printer, labels);
+	printer->page =
+		page_new(out, format, labels, LABELS, table ? printer->table_values : metric_values,
+			 table ? count : ARRAY_SIZE(metric_values));
 	for (size_t i = 0; i < printer->table->nr_rows; i++)
 		label_metric(printer, &printer->table->rows[i]);
 	return printer;
@@ -220,19 +216,17 @@ static void put_note(struct page *page, const struct metric_row *row)
 	page_word(page, *note ? note + 2 : "");
 }
 
-static void show_metric(struct page *page, const struct metric_row *row)
+static void show_metric(struct page *page, const struct metric_row *row, bool links)
 {
 	char text[METRIC_VALUE_SIZE];
 	char *unit = metric_format_value(text, row->metric->formula, row->value);
 
 	page_word(page, strsep(&unit, " "));
 	page_word(page, unit ?: formula_info[row->metric->formula].unit);
-	page_word(page, NULL);
 	if (isfinite(row->link_share))
 		snprintf(text, sizeof(text), "%.1f%%", 100 * row->link_share);
-	page_word(page, isfinite(row->link_share) ? text : NULL);
-	page_word(page, NULL);
-	page_word(page, NULL);
+	if (links)
+		page_word(page, isfinite(row->link_share) ? text : NULL);
 	put_note(page, row);
 }
 
@@ -244,7 +238,6 @@ static void put_metric(struct page *page, const struct metric_row *row, bool sum
 	page_double(page, row->link_share);
 	page_double(page, row->coverage);
 	page_word(page, summary ? "true" : "false");
-	page_word(page, NULL);
 }
 
 static void print_metrics(struct metric_printer *printer, const struct plan_count *counts,
@@ -260,10 +253,25 @@ static void print_metrics(struct metric_printer *printer, const struct plan_coun
 			continue;
 		page_row(printer->page, i);
 		if (printer->for_people)
-			show_metric(printer->page, row);
+			show_metric(printer->page, row, printer->links);
 		else
 			put_metric(printer->page, row, summary);
 	}
+}
+
+static void put_count_note(struct page *page, const struct plan_count *count)
+{
+	char text[96], *end;
+	double coverage;
+
+	if (!count->running_ns || count->running_ns >= count->enabled_ns) {
+		page_word(page, count->running_ns ? "" : "not counted");
+		return;
+	}
+	coverage = (double)count->running_ns / count->enabled_ns;
+	end = append_percent(stpcpy(text, "in "), coverage);
+	append_u64(stpcpy(end, " of the time; scales to "), MIN(count->count / coverage, 1e19));
+	page_word(page, text);
 }
 
 static void print_events(struct metric_printer *printer, const struct plan_count *counts)
@@ -272,25 +280,18 @@ static void print_events(struct metric_printer *printer, const struct plan_count
 
 	for (size_t i = 0; i < printer->plan->nr_events; i++) {
 		const struct plan_count *count = &counts[i];
-		const char *note = count->running_ns ? "" : "not counted";
-		char text[96];
 
-		if (printer->for_people && !*note && count->running_ns < count->enabled_ns) {
-			double coverage = (double)count->running_ns / count->enabled_ns;
-			char *end = append_percent(stpcpy(text, "in "), coverage);
-
-			append_u64(stpcpy(end, " of the time; scales to "),
-				   MIN(count->count / coverage, 1e19));
-			note = text;
-		}
 		page_row(page, i);
 		if (count->running_ns)
 			page_u64(page, count->count);
 		else
 			page_word(page, NULL);
-		page_u64(page, count->enabled_ns);
-		page_u64(page, count->running_ns);
-		page_word(page, note);
+		if (printer->for_people) {
+			put_count_note(page, count);
+		} else {
+			page_u64(page, count->enabled_ns);
+			page_u64(page, count->running_ns);
+		}
 	}
 }
 

@@ -29,7 +29,7 @@ struct counters {
 	const char *sysfs;
 	struct open_group *groups;
 	size_t nr_groups;
-	struct plan_count *previous;
+	struct plan_count *previous; /* only a leader has its times */
 	uint64_t previous_end_ns; /* when the last group had been read */
 };
 
@@ -189,6 +189,7 @@ static void read_group(struct counters *counters, struct open_group *open,
 		       struct plan_count *counts, uint64_t least_ns)
 {
 	struct plan_count *previous = counters->previous + open->first;
+	uint64_t enabled_ns, running_ns;
 
 	if (!open->group || group_read(open->group, counts) ||
 	    (least_ns && counts->enabled_ns == previous->enabled_ns)) {
@@ -197,19 +198,21 @@ static void read_group(struct counters *counters, struct open_group *open,
 		revive(counters, open);
 		return;
 	}
-	for (size_t i = 0; i < open->size; i++) {
-		struct plan_count now = counts[i];
+	enabled_ns = counts->enabled_ns - previous->enabled_ns;
+	running_ns = counts->running_ns - previous->running_ns;
+	previous->enabled_ns = counts->enabled_ns;
+	previous->running_ns = counts->running_ns;
+	/*
+	 * The kernel stops both clocks while it moves an event between CPUs, which would pass for
+	 * full coverage. Its clock may differ from ours by a little.
+	 */
+	if (enabled_ns < least_ns - least_ns / 100)
+		enabled_ns = least_ns;
+	for (size_t i = 0, size = open->size; i < size; i++) {
+		uint64_t count = counts[i].count - previous[i].count;
 
-		counts[i].count -= previous[i].count;
-		counts[i].enabled_ns -= previous[i].enabled_ns;
-		counts[i].running_ns -= previous[i].running_ns;
-		previous[i] = now;
-		/*
-		 * The kernel stops both clocks while it moves an event between CPUs, which would
-		 * pass for full coverage. Its clock may differ from ours by a little.
-		 */
-		if (counts[i].enabled_ns < least_ns - least_ns / 100)
-			counts[i].enabled_ns = least_ns;
+		previous[i].count = counts[i].count;
+		counts[i] = (struct plan_count){ count, enabled_ns, running_ns };
 	}
 }
 
