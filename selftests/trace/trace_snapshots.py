@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Optional, Sequence
 
-from report_support import output
 from trace_writer import (MAGIC_ETE, MAGIC_V3, MAGIC_V4, RAW, TraceRecording, Unit, write_elf)
 
 PID = 10
@@ -25,7 +24,8 @@ LAYOUTS = {"ETM3": (MAGIC_V3, V3), "PTM": (MAGIC_V3, V3), "PFT": (MAGIC_V3, V3),
 @functools.cache
 def tests_folder() -> Path:
     lab = Path(__file__).resolve().parent.parent / "lab/lab"
-    return Path(output(lab, "path", "source:libopencsd").strip()) / "decoder/tests"
+    source = subprocess.check_output([lab, "path", "source:libopencsd"], text=True)
+    return Path(source.strip()) / "decoder/tests"
 
 
 def read_ini(path: Path) -> configparser.ConfigParser:
