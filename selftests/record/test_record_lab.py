@@ -78,7 +78,8 @@ def test_report_gives_the_raw_counts(raw):
 
 
 def test_metrics_equal_those_of_stat(guest, folder):
-    target = "dma --dev nvme0 --dev nvme2"
+    # Few enough events for both commands to count all the time.
+    target = "dma --bandwidth --dev nvme0 --dev nvme2"
     traffic = (f"lab-traffic send {PMU} port=1 size=256 count=4000 latency=1000; "
                f"lab-traffic send {PMU} port=2 size=256 count=999; "
                f"lab-traffic send {OTHER} port=3 size=512 count=300 write=1; sleep 0.5")
@@ -86,9 +87,11 @@ def test_metrics_equal_those_of_stat(guest, folder):
                  f"cspmu record {target} -- sh -c '{traffic}'")
     stat = [json.loads(line) for line in (folder / "stat.json").read_text().splitlines()]
     summary = rows(folder / "perf.data")
-    labels = ("metric", "socket", "pmu", "port", "device", "device_name", "unit", "confirmed")
+    labels = ("metric", "socket", "pmu", "port", "device", "device_name", "unit", "confirmed",
+              "bytes")
     assert [[row[key] for key in labels] for row in summary] == \
         [[row[key] for key in labels] for row in stat]
+    assert [row["bytes"] for row in summary] == [1024000, 0, 1024000, 0, 153600, 153600]
     assert rows(folder / "perf.data", "--timeline")[0].keys() == stat[0].keys()
 
 
