@@ -83,7 +83,74 @@ static int draw_name(const struct view *view, const struct line *line, int row, 
 {
 	bool selected = line == view->selected;
 	bool inferred = line->kind == KIND_DEVICE && line->place.inferred;
-	int indent = line->parent ? 3 : 1, room = width - indent - inferred;
+	int indent = line->parent ? 3 : 1;
+	enum ink ink = selected ? INK_SELECTED : INK_PLAIN;
+
+	screen_text(row, 0, width, ink, "%s", selected ? ">" : "");
+	screen_text(row, indent, width - indent, ink, "%s%s", line->label, inferred ? "*" : "");
+	/* The mark must survive a name that is cut. */
+	if (inferred && (int)strlen(line->label) >= width - indent)
+		screen_text(row, width - 1, 1, ink, "*");
+	return width;
+}
+
+static struct layout lay_out(int columns)
+{
+	int left = columns - 2 * VALUE_WIDTH - SHARE_WIDTH;
+	struct layout layout = { .coverage = SHARE_WIDTH };
+
+	layout.name = take(&left, MIN(left, NAME_WIDTH));
+	layout.latency = take(&left, VALUE_WIDTH);
+	if (left >= 30) {
+		layout.link = take(&left, SHARE_WIDTH);
+		layout.name += take(&left, MIN(left / 5, 16));
+	}
+	layout.history = left >= 14 ? take(&left, MIN(left / 2, HISTORY)) : 0;
+	layout.bar = left >= 5 ? left : 0;
+	return layout;
+}
+
+static enum kind section_of(const struct line *line)
+{
+	return MIN(line->kind, KIND_ROOT_COMPLEX);
+}
+
+/* Why the root complexes have no devices under them, if the user can change that. */
+static const char *device_hint(const struct view *view)
+{
+	const struct topology *topology = view->lines.topology;
+
+	for (size_t i = 0; i < view->lines.count; i++)
+		if (view->lines.all[i]->kind == KIND_DEVICE)
+			return "";
+	if (!topology->nr_ports)
+		return "";
+	if (port_map_applies(topology))
+		return "; see cspmu map";
+	return topology->ports->unreadable ? "; sudo for devices" : "";
+}
+
+static void draw_heading(const struct view *view, int row, enum kind section,
+			 const struct layout *layout)
+{
+	int column = screen_text(row, 0, layout->name, INK_HEADING, "%s%s", section_names[section],
+				 section == KIND_ROOT_COMPLEX ? device_hint(view) : "");
+
+	column = screen_text(row, column, -VALUE_WIDTH, INK_HEADING, "READ ");
+	column = screen_text(row, column, -VALUE_WIDTH, INK_HEADING, "WRITE ");
+	column = screen_text(row, column, -layout->latency, INK_HEADING, "LATENCY ");
+	column = screen_text(row, column, -layout->coverage, INK_HEADING, "COV ");
+	column = screen_text(row, column, -layout->link, INK_HEADING, "%s",
+			     section == KIND_ROOT_COMPLEX ? "LINK " : "");
+	column = screen_text(row, column, layout->bar, INK_HEADING, "BAR");
+	screen_text(row, column, -layout->history, INK_HEADING, "PAST");
+}
+
+static int draw_name(const struct view *view, const struct line *line, int row, int width)
+{
+	bool selected = line == view->selected;
+	bool inferred = line->kind == KIND_DEVICE && line->place.inferred;
+	int indent = line->parent ? 3 : 1;
 	enum ink ink = selected ? INK_SELECTED : INK_PLAIN;
 
 	screen_text(row, 0, width, ink, "%s", selected ? ">" : "");
