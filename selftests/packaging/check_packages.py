@@ -152,7 +152,7 @@ def test_the_rpm_packages_install_and_erase(system: CleanRoot, build: Path) -> N
     release = system.add_kernel("6.12")
     system.output("apt-get -y install rpm dkms libdw1t64 libncursesw6 libopencsd1 libtraceevent1")
     packages = system.download(*build.glob("rpm/RPMS/*/*.rpm"))
-    said = system.output(f"rpm -i --nodeps {packages}; ldconfig")
+    said = system.output(f"rpm -i --nodeps {packages}; ldconfig /usr/lib64")
     assert "arm_cspmu, is now blacklisted" in said
     check_tools(system)
     assert blacklisted(system) == THEIRS
