@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from cspmu_lab import kernels, root
+from cspmu_lab.cache import JOBS
 
 SYSTEM_COMMANDS = ["dkms", "depmod", "modprobe", "rmmod", "ldconfig", "systemctl",
                    "update-initramfs", "dracut"]
@@ -104,8 +105,8 @@ def test_the_staged_source_builds_for_another_kernel(make, stage, tmp_path, vers
     assert make("install", "PARTS=driver").returncode == 0
     assert all(path.stat().st_mode & 0o004 for path in stage.rglob("*"))
     source = (stage / f"usr/src/cspmu-{version}").rename(tmp_path / "source")
-    output(*root.enter(["make", "-s", "-C", kernels.headers("6.12"), f"M={source}", *root.CROSS,
-                        "modules"], visible=[source]))
+    output(*root.enter(["make", "-s", JOBS, "-C", kernels.headers("6.12"), f"M={source}",
+                        *root.CROSS, "modules"], visible=[source]))
     module = (source / "cspmu.ko").read_bytes()
     assert f"vermagic={kernels.release('6.12')} ".encode() in module
     assert f"version={version}\0".encode() in module
