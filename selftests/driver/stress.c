@@ -72,7 +72,7 @@ static void send_bursts(void)
 		unsigned int target = pick(target_count), kind = pick(KINDS);
 		uint64_t count = 1 + pick(LARGEST_BURST);
 		struct lab_traffic traffic = {
-			.port = kind,
+			.port = is_model(targets[target], "c2c") ? kind % 2 : kind,
 			.bdf = kind,
 			.rank = kind,
 			.address = kind << 12,

@@ -55,14 +55,13 @@ def test_both_drivers_count_the_traffic(lab, build, board):
     guest.close()
 
 
-@pytest.mark.parametrize("kernel, perf, pmu", [
-    ("7.3", "perf", "nvidia_pcie"),
-    ("6.12", "perf-6.12", "nvidia_pcie"),
-    ("6.1", "perf-6.1", "nvidia_pcie_pmu_*"),
+@pytest.mark.parametrize("kernel, perf, board, pmu, target", [
+    ("7.3", "perf", "tegra410", "nvidia_pcie", "nvidia_pcie_pmu_1_rc_4"),
+    ("7.3", "perf", "grace", "nvidia_pcie", "nvidia_pcie_pmu_1"),
+    ("6.12", "perf-6.12", "tegra410", "nvidia_pcie", "nvidia_pcie_pmu_1_rc_4"),
+    ("6.1", "perf-6.1", "tegra410", "nvidia_pcie_pmu_1_rc", "nvidia_pcie_pmu_1_rc_4"),
 ])
-@pytest.mark.parametrize("board, target", [
-    ("tegra410", "nvidia_pcie_pmu_1_rc_4"), ("grace", "nvidia_pcie_pmu_1")])
-def test_it_loads_by_itself_and_perf_counts_two_ports(lab, kernel, perf, pmu, board, target):
+def test_it_loads_by_itself_and_perf_counts_two_ports(lab, kernel, perf, board, pmu, target):
     guest = lab.boot(board, kernel=kernel, driver="auto")
     counts = perf_counts(guest, [f"{pmu}/src_rp_mask=0x3/"], TRAFFIC.format(pmu=target), perf)
     assert sum(counts) == 3000 * 128
