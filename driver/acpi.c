@@ -89,6 +89,13 @@ static void describe_instance(const struct acpi_apmt_node *node, struct cspmu_fi
 			*name = '_';
 }
 
+static struct resource page_at(u64 address)
+{
+	struct resource page = DEFINE_RES_MEM(address, SZ_4K);
+
+	return page;
+}
+
 /**
  * cspmu_acpi_describe() - read a PMU's node
  * @pdev: its device
@@ -104,9 +111,9 @@ int cspmu_acpi_describe(struct platform_device *pdev, struct cspmu_firmware *fir
 		dev_err(&pdev->dev, "ignored: its APMT node is truncated\n");
 		return -ENODEV;
 	}
-	firmware->page[0] = (struct resource)DEFINE_RES_MEM(node->base_address0, SZ_4K);
+	firmware->page[0] = page_at(node->base_address0);
 	if (node->flags & ACPI_APMT_FLAGS_DUAL_PAGE)
-		firmware->page[1] = (struct resource)DEFINE_RES_MEM(node->base_address1, SZ_4K);
+		firmware->page[1] = page_at(node->base_address1);
 	firmware->atomic = node->flags & ACPI_APMT_FLAGS_ATOMIC;
 	firmware->pmiidr = node->impl_id;
 	find_cpus(node, &firmware->cpus);

@@ -21,7 +21,8 @@ def compare(program: Path, board: str, measure: str, clock: str) -> None:
                     values.setdefault((pmu, what), []).append(float(value))
     for (pmu, what), (theirs, ours) in values.items():
         ratio = f"{abs(ours / theirs):.2f}" if theirs else "-"
-        print(f"{Path(board).stem:9}{pmu:28}{what:23}{theirs:10.3g}{ours:10.3g}{ratio:>7}", flush=True)
+        print(f"{Path(board).stem:9}{pmu:28}{what:23}{theirs:10.3g}{ours:10.3g}{ratio:>7}",
+              flush=True)
 
 
 def main() -> None:

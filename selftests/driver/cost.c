@@ -82,5 +82,5 @@ TEST(multiplexing_twelve_events_on_six_counters, NEEDS_LAB | ONCE, pmu->is.count
 				 RATE -
 			 1;
 	}
-	result("multiplexing error, %", pmu, 100 * error / ARRAY_SIZE(fds));
+	result("multiplexing error, %", pmu, 100 * error / 12);
 }

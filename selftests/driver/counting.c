@@ -10,13 +10,14 @@
 
 TEST(each_pmu_counts_its_own_traffic, NEEDS_LAB | ONCE, true)
 {
-	int fds[pmu_count];
+	size_t count = pmu_count;
+	int fds[count];
 
-	for (size_t i = 0; i < pmu_count; i++)
+	for (size_t i = 0; i < count; i++)
 		fds[i] = start_event(&pmus[i], "%s", unit_event(&pmus[i]));
-	for (size_t i = 0; i < pmu_count; i++)
+	for (size_t i = 0; i < count; i++)
 		send_units(&pmus[i], 1000 + i);
-	for (size_t i = 0; i < pmu_count; i++)
+	for (size_t i = 0; i < count; i++)
 		CHECK_EQUAL(count_of(fds[i]), 1000 + i);
 }
 

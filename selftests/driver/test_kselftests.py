@@ -34,7 +34,8 @@ def test_kselftest(lab, build, kernel, machine, program):
     guest = lab.boot(kernel=kernel, **options)
     # Unloading waits for RCU twice for each PMU, so the long run is on a board with few.
     cycles = 100 if (kernel, machine) == (KERNELS[0], "ampere") else 1
-    kselftests.run(guest, build, program, load_cycles=cycles, stress_seconds=3,
+    kselftests.run(guest, build, program, load_cycles=cycles,
+                   stress_seconds=20 if kernel == "sanitizer" else 3,
                    stress_seed=CASES.index((kernel, machine, program)))
     if program == programs.split()[-1]:
         kselftests.check_for_leaks(guest)

@@ -8,6 +8,8 @@
 #include "message.h"
 #include "text.h"
 
+#define WARNING_PREFIX "warning: "
+
 static void say(const char *kind, const char *format, va_list args)
 {
 	char *text, *rest;
@@ -41,7 +43,7 @@ void note(const char *format, ...)
 
 void warning(const char *format, ...)
 {
-	SAY("warning: ", format);
+	SAY(WARNING_PREFIX, format);
 }
 
 int fail(const char *format, ...)

@@ -47,11 +47,11 @@ bool parse_duration(const char *text, uint64_t bare_unit_ns, uint64_t *ns)
 	size_t length = strcspn(unit, BLANKS);
 	uint64_t scale = length ? unit_ns(unit, length) : bare_unit_ns;
 	char *end;
-	long double value = strtold(number, &end) * scale;
+	double value = strtod(number, &end) * scale;
 
-	if (!digits || end != number + digits || !scale || value > INT64_MAX ||
+	if (!digits || end != number + digits || !scale || value >= 0x1p63 ||
 	    unit[length + strspn(unit + length, BLANKS)])
 		return false;
-	*ns = value + 0.5L;
+	*ns = value + 0.5;
 	return true;
 }

@@ -10,6 +10,7 @@ from . import kernels, root, sources
 from .cache import CHECKOUT, JOBS, Command, LabError, key, lock, say, step, work
 
 PEER_KERNELS = ["7.3", "sanitizer"]
+SPARSE_KERNELS = ["6.12", "6.1"]
 
 
 def _kbuild(kernel: str, directory: Path, *options: str) -> Command:
@@ -35,6 +36,9 @@ def driver(kernel: str, sparse: bool = False) -> Path:
     """Build cspmu.ko if its source has changed."""
     if not (CHECKOUT / "Kbuild").exists():
         raise LabError(f"{CHECKOUT} has no Kbuild, so there is no cspmu.ko to build")
+    if sparse and kernel not in SPARSE_KERNELS:
+        raise LabError(f"Linux {kernel} would skip sparse, which Debian's headers cannot run; "
+                       f"use --kernel {SPARSE_KERNELS[0]}")
     files = [CHECKOUT / "Kbuild", *CHECKOUT.glob("VERSION"),
              *sorted(path for path in (CHECKOUT / "driver").rglob("*")
                      if path.is_file() and path.suffix in ("", ".c", ".h", ".sh")
