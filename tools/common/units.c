@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Durations as people type them. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -52,6 +53,6 @@ bool parse_duration(const char *text, uint64_t bare_unit_ns, uint64_t *ns)
 	if (!digits || end != number + digits || !scale || value >= 0x1p63 ||
 	    unit[length + strspn(unit + length, BLANKS)])
 		return false;
-	*ns = value + 0.5;
+	*ns = llround(value);
 	return true;
 }
