@@ -336,6 +336,7 @@ void cspmu_place(struct cspmu *cspmu, int dying);
 
 /* migrate.c */
 void cspmu_migrate(struct cspmu *cspmu, int to);
+void cspmu_migration_expect(struct cspmu *cspmu, struct cspmu_event *event);
 void cspmu_migration_observe(struct cspmu *cspmu, bool time_is_current);
 bool cspmu_migration_keeps_counter(const struct cspmu *cspmu, const struct cspmu_event *event);
 void cspmu_migration_resume(struct cspmu_event *event);

@@ -36,6 +36,19 @@ static void note_departure(struct cspmu_event *event, u64 now)
 	passage->under_way = passage->seen;
 }
 
+/**
+ * cspmu_migration_expect() - note the state of an event that may leave without being seen
+ * @cspmu: the PMU, locked
+ * @event: an open event
+ *
+ * perf installs a disabled event without calling the driver, perhaps later than the marker.
+ */
+void cspmu_migration_expect(struct cspmu *cspmu, struct cspmu_event *event)
+{
+	if (event->perf->cpu == cspmu->leaving)
+		note_departure(event, ktime_get_mono_fast_ns());
+}
+
 static void keep_disabled(struct perf_event *perf)
 {
 	if (perf->state == PERF_EVENT_STATE_INACTIVE)
@@ -163,11 +176,14 @@ static bool has_events_on(struct cspmu *cspmu, int cpu)
 void cspmu_migrate(struct cspmu *cspmu, int to)
 {
 	unsigned long deadline = jiffies + msecs_to_jiffies(STRAGGLER_WAIT_MS);
+	struct cspmu_event *event;
 	int from = cspmu->cpu;
 
 	raw_spin_lock_irq(&cspmu->lock);
 	WRITE_ONCE(cspmu->cpu, to);
 	cspmu->leaving = from;
+	list_for_each_entry(event, &cspmu->events, node)
+		cspmu_migration_expect(cspmu, event);
 	raw_spin_unlock_irq(&cspmu->lock);
 
 	while (has_events_on(cspmu, from)) {

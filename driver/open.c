@@ -149,6 +149,7 @@ int cspmu_event_open(struct perf_event *perf)
 	raw_spin_lock_irq(&cspmu->lock);
 	perf->cpu = follows ? leader->cpu : cspmu->cpu;
 	list_add_tail(&event->node, &cspmu->events);
+	cspmu_migration_expect(cspmu, event);
 	raw_spin_unlock_irq(&cspmu->lock);
 	return 0;
 }

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* CPUs and sockets that go offline under open events. */
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
 #include "harness.h"
 
 #define SOCKET_1 0xc
@@ -73,6 +77,51 @@ TEST(disabled_events_stay_disabled, NEEDS_LAB | ONCE, pmu->is.cpus == SOCKET_1)
 	send_units(pmu, 2);
 	CHECK_EQUAL(count_of(stopped[1]), 2);
 	CHECK_EQUAL(count_of(running[1]), 2);
+}
+
+static void open_until_ended(const struct pmu *pmu, pid_t mover)
+{
+	struct perf_event_attr attr = event_attr(pmu, unit_event(pmu));
+	int fds[16] = {};
+
+	attr.disabled = 1;
+	for (size_t i = 0; !kill(mover, 0); i = (i + 1) % ARRAY_SIZE(fds)) {
+		if (fds[i] > 0) {
+			CHECK_EQUAL(read_event(fds[i]).enabled, 0);
+			close_event(fds[i]);
+		}
+		fds[i] = try_attr(&attr, -1, 2, NO_GROUP);
+	}
+}
+
+/* A race: opens queue up on perf's lock while one PMU moves, and meet the start of the next move. */
+TEST(an_event_opened_during_a_move_stays_disabled, NEEDS_LAB | ONCE, pmu->is.cpus == SOCKET_1)
+{
+	int status, openers = 0, failures = 0;
+	pid_t mover;
+
+	run_on(1);
+	fflush(stdout);
+	mover = fork();
+	CHECK(mover >= 0);
+	if (!mover) {
+		for (int round = 0; round < 10; round++)
+			bounce_serving_cpu(pmu);
+		exit(0);
+	}
+	for (; pmu < pmus + pmu_count && openers < 5; pmu++) {
+		if (pmu->is.cpus != SOCKET_1)
+			continue;
+		openers++;
+		if (!fork()) {
+			run_on(0);
+			open_until_ended(pmu, mover);
+			exit(0);
+		}
+	}
+	while (wait(&status) > 0)
+		failures += status != 0;
+	CHECK_EQUAL(failures, 0);
 }
 
 TEST(a_sockets_pmu_counts_without_its_cpus, NEEDS_LAB | ONCE,
