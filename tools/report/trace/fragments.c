@@ -121,6 +121,16 @@ static void cut_buffer(struct cutter *cutter, struct fragment *buffer)
 	}
 }
 
+/* Otherwise the padding could pass for a short fragment at the start of the next buffer. */
+static void drop_padding(struct fragment *buffer, const struct fragment *next)
+{
+	u64 distance = next->position - buffer->position;
+
+	if (next->queue == buffer->queue && distance < buffer->size &&
+	    buffer->size - distance < PADDING)
+		buffer->size = distance;
+}
+
 void trace_cut(struct trace *trace, struct fragment *buffers, size_t nr_buffers,
 	       struct fragment *marks, size_t nr_marks)
 {
@@ -130,8 +140,11 @@ void trace_cut(struct trace *trace, struct fragment *buffers, size_t nr_buffers,
 		sort(marks, nr_marks, buffers);
 		sort(buffers, nr_buffers, buffers);
 	}
-	for (size_t i = 0; i < nr_buffers; i++)
+	for (size_t i = 0; i < nr_buffers; i++) {
+		if (i + 1 < nr_buffers)
+			drop_padding(&buffers[i], &buffers[i + 1]);
 		cut_buffer(&cutter, &buffers[i]);
+	}
 	while (cutter.mark < cutter.end)
 		lose(&cutter, cutter.mark->size);
 }
