@@ -12,8 +12,8 @@ from trace_snapshots import Snapshot
 PROTOCOLS = {
     "TC2": {"ETMv3", "PTM"}, "Snowball": {"PTM"}, "tc2-ptm-rstk-t32": {"PTM"},
     "juno_r1_1": {"ETMv4"}, "juno-ret-stck": {"ETMv4"}, "src_addr": {"ETE"},
-    "001-ack_test": {"ETE"}, "ete_spec_2": {"ETE"}, "q_elem": {"ETE"}, "tme_test": {"ETE"},
-    "trace_file_cid_vmid": {"ETE"},
+    "001-ack_test": {"ETE"}, "ete_spec_1": {"ETE"}, "ete_spec_2": {"ETE"}, "ete_spec_3": {"ETE"},
+    "q_elem": {"ETE"}, "tme_test": {"ETE"}, "trace_file_cid_vmid": {"ETE"},
 }
 
 
@@ -76,7 +76,7 @@ def damaged(data, generator):
 
 
 @pytest.mark.parametrize("name", ["TC2", "Snowball", "tc2-ptm-rstk-t32", "juno_r1_1", "src_addr",
-                                  "q_elem"])
+                                  "q_elem", "ete_spec_1", "ete_spec_2", "ete_spec_3"])
 @pytest.mark.parametrize("mode", [("-s", "sym,cpu"), ("--total-cycles",)])
 def test_damaged_buffers_are_survived_and_accounted_for(name, mode, tmp_path):
     snapshot = Snapshot(name)
@@ -98,3 +98,18 @@ def test_damage_leaves_later_fragments_whole(tmp_path):
     mixed = [fragment for wreck in wrecks for fragment in (wreck, snapshot.data)]
     together = sum(counts(snapshot.wrap(tmp_path, mixed), "cpu").values())
     assert together == alone + 40246 * len(wrecks)
+
+
+# The headers of exception, commit, cancel, mispredict, context, address, Q and atom packets, and
+# small counts. Random bytes seldom put these in an order that upsets OpenCSD's stack.
+ORDER_SENSITIVE = bytes.fromhex("06 2d 2e 2f 30 34 38 80 90 95 ac af f6 f7 01 02 03")
+
+
+@pytest.mark.parametrize("name", ["ete_spec_1", "ete_spec_2", "ete_spec_3", "q_elem"])
+def test_packets_in_an_impossible_order_are_survived(name, tmp_path):
+    snapshot, generator = Snapshot(name), random.Random(name)
+    wrecks = [snapshot.data[:generator.randrange(200)]
+              + bytes(generator.choices(ORDER_SENSITIVE, k=40)) for _ in range(3000)]
+    alone = sum(counts(snapshot.wrap(tmp_path, wrecks), "cpu").values())
+    together = sum(counts(snapshot.wrap(tmp_path, [*wrecks, snapshot.data]), "cpu").values())
+    assert together == alone + snapshot.listing().instructions.total()

@@ -23,6 +23,7 @@ struct stream {
 	const struct unit *model;
 	/* Whose code OpenCSD has cached. */
 	struct viewpoint cached;
+	struct guard guard;
 	size_t sync_size;
 	bool synchronised;
 	/* OpenCSD says once after each reset that it is not synchronised. */
@@ -97,13 +98,8 @@ static void watch_packet(const void *context, const ocsd_datapath_op_t operation
 	/* The decoder would tell the time only after reading the code that ran next. */
 	if (packet->type == ETM4_PKT_I_TIMESTAMP)
 		flow_stamp(&stream->flow, packet->ts.timestamp);
-	/*
-	 * A unit that does not speculate has nothing to take back, so these packets are damage.
-	 * OpenCSD acts on them all the same, and version 1.3 can crash. Its C interface offers no
-	 * other way to refuse a packet.
-	 */
-	if (packet->type >= ETM4_PKT_I_CANCEL_F1 && packet->type <= ETM4_PKT_I_CANCEL_F3 &&
-	    !stream->model->values[TRCIDR8])
+	/* OpenCSD's C interface offers no other way to refuse a packet. */
+	if (!guard_admits(&stream->guard, stream->model, packet))
 		packet->type = ETM4_PKT_I_RESERVED;
 }
 
@@ -164,7 +160,7 @@ static ocsd_err_t add_v4_decoder(struct stream *stream, const struct unit *unit)
 		.reg_idr0 = unit->values[TRCIDR0],
 		.reg_idr1 = version_register(unit),
 		.reg_idr2 = unit->values[TRCIDR2],
-		.reg_idr8 = unit->values[TRCIDR8],
+		.reg_idr8 = guard_deepest(unit),
 		.reg_configr = unit->values[TRCCONFIGR],
 		.reg_traceidr = ANY_TRACE_ID,
 		/* From ETMv4.3 on, a core may have branches with pointer authentication. */
@@ -264,6 +260,7 @@ static void synchronise(struct stream *stream)
 	operate(stream, OCSD_OP_RESET, NULL, 0, NULL);
 	refresh_cache(stream);
 	stream->just_reset = true;
+	guard_reset(&stream->guard);
 	operate(stream, OCSD_OP_DATA, sync_packet + sizeof(sync_packet) - stream->sync_size,
 		stream->sync_size, &used);
 	stream->synchronised = true;

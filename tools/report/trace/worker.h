@@ -8,6 +8,7 @@
 #define REPORT_TRACE_WORKER_H
 
 #include <libelf.h>
+#include <opencsd/etmv4/trc_pkt_types_etmv4.h>
 #include <opencsd/trc_gen_elem_types.h>
 #include <pthread.h>
 
@@ -137,6 +138,20 @@ struct stream *stream_open(struct worker *worker, const struct unit *unit, s32 c
 void stream_write(struct stream *stream, const u8 *bytes, size_t size);
 void streams_close(struct worker *worker);
 void streams_free(struct worker *worker);
+
+/* guard.c */
+struct guard {
+	/* At least so many uncancelled atoms follow the newest address, and the newest exception. */
+	u64 since_address, since_exception;
+	/* The last packet was an exception, whose address comes next. */
+	bool needs_address;
+};
+
+/* Return: how many elements @unit can leave uncommitted, limited to what OpenCSD's ints can add. */
+u32 guard_deepest(const struct unit *unit);
+void guard_reset(struct guard *guard);
+/* Sees every packet. Return: false if the decoder must take this one for damage. */
+bool guard_admits(struct guard *guard, const struct unit *unit, const ocsd_etmv4_i_pkt *packet);
 
 /* flow.c */
 void flow_start(struct flow *flow, struct worker *worker, const struct unit *unit, s32 cpu);
