@@ -7,6 +7,7 @@ O ?= build
 PREFIX ?= /usr/local
 CACHE := $(or $(CSPMU_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/cspmu)
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 60
 
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc

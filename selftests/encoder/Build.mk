@@ -27,7 +27,6 @@ $(ENCODER_TESTS)/fuzz: selftests/encoder/fuzz.c $(wildcard tools/lib/*.[ch] driv
 	@clang $(BASE_FLAGS) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 		-fno-sanitize-coverage=trace-cmp -o $@ $(filter %.c,$^)
 
-FUZZ_SECONDS ?= 60
 fuzz-encoder: $(ENCODER_TESTS)/fuzz
 	@mkdir -p $<-corpus
 	@cut -f 2 selftests/data/encodings.tsv | split -l 1 - $<-corpus/seed-

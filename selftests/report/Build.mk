@@ -15,7 +15,6 @@ $(O)/fuzz-report: selftests/report/fuzz/reader.c $(REPORT_READER) \
 	@clang $(BASE_FLAGS) -Itools/report -O1 -g -fsanitize=fuzzer,address,undefined \
 		-fno-sanitize-recover=all -o $@ $(filter %.c,$^) -lzstd
 
-FUZZ_SECONDS ?= 60
 fuzz-report: $(O)/fuzz-report
 	@$(PYTHON) selftests/report/report_seeds.py $(O)/corpus/report
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -malloc_limit_mb=256 -close_fd_mask=2 \

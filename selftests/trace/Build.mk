@@ -14,6 +14,10 @@ $(O)/fuzz-trace: $(FUZZ_TRACE_SOURCES) $(wildcard tools/report/trace/*.h) | $(O)
 	@clang $(BASE_FLAGS) -Itools/report -O1 -g -fsanitize=fuzzer,address,undefined \
 		-fno-sanitize-recover=all -o $@ $(FUZZ_TRACE_SOURCES)
 
+fuzz-trace: $(O)/fuzz-trace
+	@mkdir -p $(O)/corpus/trace
+	$< -max_total_time=$(FUZZ_SECONDS) -close_fd_mask=2 -artifact_prefix=$(O)/ $(O)/corpus/trace
+
 $(O)/bare-decoder: selftests/trace/bare_decoder.c | $(O)/need/report
 	@echo "  LD      $@"
 	@$(COMPILE) $(LDFLAGS) -o $@ $< -lopencsd_c_api -lopencsd
@@ -21,4 +25,4 @@ $(O)/bare-decoder: selftests/trace/bare_decoder.c | $(O)/need/report
 bench-trace: $(O)/cspmu-report $(O)/bare-decoder | $(O)/need/trace-bench
 	@CSPMU_BUILD=$(abspath $(O)) PYTHONPATH=selftests/report $(PYTHON) selftests/trace/bench_trace.py
 
-.PHONY: bench-trace
+.PHONY: fuzz-trace bench-trace
