@@ -38,7 +38,6 @@ struct map {
 	char **command;
 	bool remote;
 	bool dry_run;
-	bool help;
 	const struct pci_port *port;
 };
 
@@ -56,6 +55,25 @@ static const char help[] =
 	"  cspmu map nvme0 -- dd if=/dev/nvme0n1 of=/dev/null bs=1M count=4096 iflag=direct\n"
 	"  cspmu map eth0 -- iperf3 -c peer -t 3\n";
 
+static int take_option(struct map *map, int option, char **argv)
+{
+	switch (option) {
+	case TARGET_WORD:
+		if (map->device)
+			return fail_usage("name one device, and put -- before the command");
+		map->device = optarg;
+		return EXIT_DONE;
+	case 'n':
+		map->dry_run = true;
+		return EXIT_DONE;
+	case OPTION_REMOTE:
+		map->remote = true;
+		return EXIT_DONE;
+	default:
+		return target_option(&map->target, option, argv);
+	}
+}
+
 static int parse_options(struct map *map, int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -66,23 +84,15 @@ static int parse_options(struct map *map, int argc, char **argv)
 		{ "sysfs", required_argument, NULL, TARGET_SYSFS },
 		{},
 	};
-	int option;
+	int option, status = EXIT_DONE;
 
-	while (!map->help && (option = getopt_long(argc, argv, "-:hn", options, NULL)) != -1) {
-		if (option == '?' || option == ':')
-			return fail_option(option, argv);
-		if (option == TARGET_WORD && map->device)
-			return fail_usage("name one device, and put -- before the command");
-		if (option == TARGET_WORD)
-			map->device = optarg;
-		else if (option == TARGET_PORT_MAP || option == TARGET_SYSFS)
-			target_option(&map->target, option, optarg);
-		map->help = option == 'h';
-		map->dry_run |= option == 'n';
-		map->remote |= option == OPTION_REMOTE;
-	}
+	while (!status && !map->target.help &&
+	       (option = getopt_long(argc, argv, "-:hn", options, NULL)) != -1)
+		status = take_option(map, option, argv);
+	if (status || map->target.help)
+		return status;
 	map->command = argv + optind;
-	if (!map->help && (!map->device || !*map->command))
+	if (!map->device || !*map->command)
 		return fail_usage(
 			"give a device, then -- and a command that loads it; see \"cspmu map --help\"");
 	return EXIT_DONE;
@@ -281,7 +291,7 @@ static int map_main(int argc, char **argv)
 	struct map map = {};
 	int status = parse_options(&map, argc, argv);
 
-	if (map.help)
+	if (map.target.help)
 		fputs(help, stdout);
 	else if (!status)
 		status = find_port(&map);

@@ -15,18 +15,14 @@
 
 enum {
 	OPTION_CSV = 0x100,
-	OPTION_DURATION,
 	OPTION_EXPLAIN,
-	OPTION_INTERVAL_COUNT,
 	OPTION_JSON,
 };
 
 struct run {
 	struct target target;
-	struct session_timing timing;
 	enum rows_format format;
 	bool explain;
-	bool help;
 	const char *path;
 	char **command;
 	int fd;
@@ -71,12 +67,6 @@ static int set_format(struct run *run, enum rows_format format)
 static int take_option(struct run *run, int option, char **argv)
 {
 	switch (option) {
-	case 'I':
-		return target_parse_interval(optarg, &run->timing.interval_ns);
-	case OPTION_INTERVAL_COUNT:
-		return target_parse_count(optarg, &run->timing.intervals);
-	case OPTION_DURATION:
-		return target_parse_duration(optarg, &run->timing.duration_ns);
 	case OPTION_JSON:
 		return set_format(run, ROWS_JSON);
 	case OPTION_CSV:
@@ -90,16 +80,8 @@ static int take_option(struct run *run, int option, char **argv)
 	case 'o':
 		run->path = strcmp(optarg, "-") ? optarg : NULL;
 		return EXIT_DONE;
-	case 'h':
-		run->help = true;
-		return EXIT_DONE;
-	case 'a': /* perf's habit; these PMUs always see the whole machine */
-		return EXIT_DONE;
-	case '?':
-	case ':':
-		return fail_option(option, argv);
 	default:
-		return target_option(&run->target, option, optarg);
+		return target_option(&run->target, option, argv);
 	}
 }
 
@@ -107,27 +89,24 @@ static int parse_options(struct run *run, int argc, char **argv)
 {
 	static const struct option options[] = {
 		TARGET_LONG_OPTIONS,
+		TARGET_END_OPTIONS,
 		BOARD_OPTION,
 		{ "csv", no_argument, NULL, OPTION_CSV },
-		{ "duration", required_argument, NULL, OPTION_DURATION },
 		{ "explain", no_argument, NULL, OPTION_EXPLAIN },
-		{ "help", no_argument, NULL, 'h' },
-		{ "interval", required_argument, NULL, 'I' },
-		{ "interval-count", required_argument, NULL, OPTION_INTERVAL_COUNT },
 		{ "json", no_argument, NULL, OPTION_JSON },
 		{ "output", required_argument, NULL, 'o' },
 		{},
 	};
 	int option, status = EXIT_DONE;
 
-	while (!status && !run->help &&
-	       (option = getopt_long(argc, argv, "-:" TARGET_SHORT_OPTIONS "I:aho:", options,
-				     NULL)) != -1)
+	while (!status && !run->target.help &&
+	       (option = getopt_long(argc, argv, "-:" TARGET_SHORT_OPTIONS "ao:", options, NULL)) !=
+		       -1)
 		status = take_option(run, option, argv);
 	run->command = argv + optind;
-	if (status || run->help)
+	if (status || run->target.help)
 		return status;
-	if (run->timing.intervals && !run->timing.interval_ns)
+	if (run->target.timing.intervals && !run->target.timing.interval_ns)
 		return fail_usage("--interval-count needs -I");
 	if (run->target.board && !run->explain)
 		return fail_usage("nothing can be counted on an offline board; add --explain");
@@ -202,7 +181,7 @@ static int print_intervals(struct run *run, struct session *session)
 		if (!interval)
 			continue;
 		metric_print_interval(printer, interval->time_ns, interval->counts);
-		if (wake == SESSION_END && run->timing.interval_ns)
+		if (wake == SESSION_END && run->target.timing.interval_ns)
 			metric_print_summary(printer, interval->time_ns, interval->sums);
 		status = send_page(run);
 	}
@@ -218,9 +197,9 @@ static int count(struct run *run)
 	int status = session ? open_output(run) : EXIT_FAILED, own;
 
 	if (!status)
-		status = session_start(session, &run->timing, run->command);
-	if (!status && !*run->command && !run->timing.interval_ns && !run->timing.duration_ns &&
-	    isatty(STDERR_FILENO))
+		status = session_start(session, &run->target.timing, run->command);
+	if (!status && !*run->command && !run->target.timing.interval_ns &&
+	    !run->target.timing.duration_ns && isatty(STDERR_FILENO))
 		note("counting; Ctrl-C prints the result, and -I 1s would print as it goes");
 	if (!status)
 		status = print_intervals(run, session);
@@ -241,7 +220,7 @@ static int stat_main(int argc, char **argv)
 	struct run run = { .fd = STDOUT_FILENO };
 	int status = parse_options(&run, argc, argv);
 
-	if (run.help)
+	if (run.target.help)
 		fputs(help, stdout);
 	else if (!status)
 		status = target_plan(&run.target) ?: run.explain ? explain(&run) : count(&run);

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What to measure: the options that stat, record and export share, and the plan that they lead to.
+ * What to measure, and when: the options that the counting commands share, and the plan that they
+ * lead to. A command offers those that it lists for getopt.
  *
  *	static const struct option options[] = { TARGET_LONG_OPTIONS, ... };
  *	struct target target = {};
  *
- *	while ((c = getopt_long(argc, argv, "-" TARGET_SHORT_OPTIONS "...", options, NULL)) != -1)
- *		... default: status = target_option(&target, c, optarg);
+ *	while ((c = getopt_long(argc, argv, "-:" TARGET_SHORT_OPTIONS "...", options, NULL)) != -1)
+ *		... default: status = target_option(&target, c, argv);
  *	status = target_plan(&target);
  *
  * With that leading "-", getopt hands over words such as "dma" as option 1, and stops at "--" with
@@ -17,6 +18,7 @@
 
 #include <getopt.h>
 
+#include "counting/session.h"
 #include "metrics/planner.h"
 #include "topology/topology.h"
 
@@ -27,12 +29,14 @@ enum {
 	TARGET_BAR,
 	TARGET_BY,
 	TARGET_DEV,
+	TARGET_DURATION,
+	TARGET_INTERVAL_COUNT,
 	TARGET_PORT_MAP,
 	TARGET_RANGE,
 	TARGET_SYSFS,
 };
 
-#define TARGET_SHORT_OPTIONS "e:M:"
+#define TARGET_SHORT_OPTIONS "e:hI:M:"
 /* clang-format off */
 #define TARGET_LONG_OPTIONS						\
 	{ "all", no_argument, NULL, TARGET_ALL },			\
@@ -41,10 +45,17 @@ enum {
 	{ "by", required_argument, NULL, TARGET_BY },			\
 	{ "dev", required_argument, NULL, TARGET_DEV },			\
 	{ "event", required_argument, NULL, 'e' },			\
+	{ "help", no_argument, NULL, 'h' },				\
+	{ "interval", required_argument, NULL, 'I' },			\
 	{ "metric", required_argument, NULL, 'M' },			\
 	{ "port-map", required_argument, NULL, TARGET_PORT_MAP },	\
 	{ "range", required_argument, NULL, TARGET_RANGE },		\
 	{ "sysfs", required_argument, NULL, TARGET_SYSFS }
+
+/* For a command that can end by itself. */
+#define TARGET_END_OPTIONS						\
+	{ "duration", required_argument, NULL, TARGET_DURATION },	\
+	{ "interval-count", required_argument, NULL, TARGET_INTERVAL_COUNT }
 /* clang-format on */
 
 /* For --help. */
@@ -88,6 +99,8 @@ enum {
  * @nr_patterns: how many
  * @events: each -e
  * @nr_events: how many
+ * @timing: -I, --duration and --interval-count
+ * @help: --help
  * @topology: set by target_plan()
  * @plan: set by target_plan()
  * @scopes: private
@@ -110,13 +123,15 @@ struct target {
 	size_t nr_patterns;
 	char **events;
 	size_t nr_events;
+	struct session_timing timing;
+	bool help;
 	struct topology *topology;
 	struct plan *plan;
 	struct scopes *scopes;
 };
 
-/* Take one result of getopt. Any option that is not ours gives EXIT_USAGE, silently. */
-int target_option(struct target *target, int option, const char *argument);
+/* Take one result of getopt, with optarg. Any option that is not ours is a usage error. */
+int target_option(struct target *target, int option, char **argv);
 /* Look at the machine and make the plan, which has at least one event. Returns an exit status. */
 int target_plan(struct target *target);
 /* An idle link may slow down to save power: raise the plan's link speeds to what they are now. */
@@ -124,11 +139,5 @@ void target_refresh_links(struct target *target);
 /* A timer that is ready whenever that is due, to be read and closed; -1 if there are no links. */
 int target_watch_links(const struct target *target);
 void target_free(struct target *target);
-
-/* Parse -I, where a bare number is milliseconds. Returns an exit status. */
-int target_parse_interval(const char *text, uint64_t *ns);
-/* The same for --duration, where it is seconds, and for --interval-count. */
-int target_parse_duration(const char *text, uint64_t *ns);
-int target_parse_count(const char *text, uint64_t *count);
 
 #endif

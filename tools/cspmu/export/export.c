@@ -39,10 +39,8 @@ static const char help[] =
 
 struct options {
 	struct target target;
-	struct session_timing timing;
 	const char *path;
 	bool latency;
-	bool help;
 };
 
 enum {
@@ -53,13 +51,8 @@ enum {
 static int take_option(struct options *options, int option, char **argv)
 {
 	switch (option) {
-	case 'h':
-		options->help = true;
-		return EXIT_DONE;
-	case 'I':
-		return target_parse_interval(optarg, &options->timing.interval_ns);
 	case OPTION_ONCE:
-		options->timing.intervals = 1;
+		options->target.timing.intervals = 1;
 		return EXIT_DONE;
 	case 'o':
 		options->path = optarg;
@@ -69,11 +62,8 @@ static int take_option(struct options *options, int option, char **argv)
 		return EXIT_DONE;
 	case 'e':
 		return fail_usage("export writes metrics, not raw events; choose them with -M");
-	case '?':
-	case ':':
-		return fail_option(option, argv);
 	default:
-		return target_option(&options->target, option, optarg);
+		return target_option(&options->target, option, argv);
 	}
 }
 
@@ -81,8 +71,6 @@ static int parse(int argc, char **argv, struct options *options)
 {
 	static const struct option known[] = {
 		TARGET_LONG_OPTIONS,
-		{ "help", no_argument, NULL, 'h' },
-		{ "interval", required_argument, NULL, 'I' },
 		{ "latency", no_argument, NULL, OPTION_LATENCY },
 		{ "once", no_argument, NULL, OPTION_ONCE },
 		{ "output", required_argument, NULL, 'o' },
@@ -91,11 +79,10 @@ static int parse(int argc, char **argv, struct options *options)
 	struct target *target = &options->target;
 	int option, status = EXIT_DONE;
 
-	while (!status && !options->help &&
-	       (option = getopt_long(argc, argv, "-:hI:o:" TARGET_SHORT_OPTIONS, known, NULL)) !=
-		       -1)
+	while (!status && !target->help &&
+	       (option = getopt_long(argc, argv, "-:o:" TARGET_SHORT_OPTIONS, known, NULL)) != -1)
 		status = take_option(options, option, argv);
-	if (!status && !options->help && optind < argc)
+	if (!status && !target->help && optind < argc)
 		return fail_usage("export runs no command; see \"cspmu export --help\"");
 	if (!options->latency && !target->all && !target->nr_patterns)
 		target->bandwidth_only = true;
@@ -145,7 +132,7 @@ static int run(const struct options *options, struct session *session, struct te
 		exposition_resume(exposition, previous);
 		fclose(previous);
 	}
-	status = session_start(session, &options->timing, NULL);
+	status = session_start(session, &options->target.timing, NULL);
 	while (!status && wake != SESSION_END) {
 		int last_error = error;
 
@@ -191,11 +178,11 @@ static int export(struct options *options)
 
 static int export_main(int argc, char **argv)
 {
-	struct options options = { .timing.interval_ns = DEFAULT_INTERVAL_NS,
+	struct options options = { .target.timing.interval_ns = DEFAULT_INTERVAL_NS,
 				   .path = DEFAULT_PATH };
 	int status = parse(argc, argv, &options);
 
-	if (options.help)
+	if (options.target.help)
 		fputs(help, stdout);
 	else if (!status)
 		status = export(&options);

@@ -22,16 +22,12 @@
 #define MOST_HERTZ 100000
 
 enum {
-	OPTION_DURATION = 0x100,
-	OPTION_INTERVAL_COUNT,
-	OPTION_PROFILE,
+	OPTION_PROFILE = 0x100,
 };
 
 struct run {
 	struct target target;
-	struct session_timing timing;
 	const char *path;
-	bool help;
 	bool wants_profile;
 	unsigned int hertz;
 	char **argv;
@@ -86,35 +82,18 @@ static int take_option(struct run *run, int option)
 	case OPTION_PROFILE:
 		run->wants_profile = true;
 		return EXIT_DONE;
-	case 'I':
-		return target_parse_interval(optarg, &run->timing.interval_ns);
-	case OPTION_DURATION:
-		return target_parse_duration(optarg, &run->timing.duration_ns);
-	case OPTION_INTERVAL_COUNT:
-		return target_parse_count(optarg, &run->timing.intervals);
-	case 'h':
-		run->help = true;
-		return EXIT_DONE;
-	case 'a': /* perf's habit; a recording always covers the whole machine */
-		return EXIT_DONE;
-	case '?':
-	case ':':
-		return fail_option(option, run->argv);
 	default:
-		return target_option(&run->target, option, optarg);
+		return target_option(&run->target, option, run->argv);
 	}
 }
 
 static int parse_options(struct run *run, int argc)
 {
-	static const char letters[] = "-:" TARGET_SHORT_OPTIONS "F:I:aho:";
+	static const char letters[] = "-:" TARGET_SHORT_OPTIONS "F:ao:";
 	static const struct option options[] = {
 		TARGET_LONG_OPTIONS,
-		{ "duration", required_argument, NULL, OPTION_DURATION },
+		TARGET_END_OPTIONS,
 		{ "freq", required_argument, NULL, 'F' },
-		{ "help", no_argument, NULL, 'h' },
-		{ "interval", required_argument, NULL, 'I' },
-		{ "interval-count", required_argument, NULL, OPTION_INTERVAL_COUNT },
 		{ "output", required_argument, NULL, 'o' },
 		{ "profile", no_argument, NULL, OPTION_PROFILE },
 		{},
@@ -124,7 +103,7 @@ static int parse_options(struct run *run, int argc)
 	while ((option = getopt_long(argc, run->argv, letters, options, NULL)) != -1) {
 		int status = take_option(run, option);
 
-		if (status || run->help)
+		if (status || run->target.help)
 			return status;
 	}
 	run->command = run->argv + optind;
@@ -150,7 +129,7 @@ static int prepare(struct run *run)
 	const struct plan *plan = run->target.plan;
 
 	run->writer = writer_new();
-	counts_describe(run->writer, plan, run->timing.interval_ns);
+	counts_describe(run->writer, plan, run->target.timing.interval_ns);
 	environment_describe(run->writer, run->target.sysfs ?: "/sys", run->argv);
 	if (run->wants_profile) {
 		run->profile =
@@ -240,7 +219,7 @@ static int record(struct run *run)
 		return EXIT_FAILED;
 	status = prepare(run);
 	if (!status)
-		status = session_start(run->session, &run->timing, run->command);
+		status = session_start(run->session, &run->target.timing, run->command);
 	if (!status) {
 		/* Not before, so that a run that fails to start leaves every file as it was. */
 		output_publish(&run->output);
@@ -260,14 +239,14 @@ static int record(struct run *run)
 static int record_main(int argc, char **argv)
 {
 	struct run run = {
-		.timing.interval_ns = DEFAULT_INTERVAL_NS,
+		.target.timing.interval_ns = DEFAULT_INTERVAL_NS,
 		.path = "perf.data",
 		.output.fd = -1,
 		.argv = argv,
 	};
 	int status = parse_options(&run, argc);
 
-	if (run.help)
+	if (run.target.help)
 		fputs(help, stdout);
 	else if (!status)
 		status = target_plan(&run.target) ?: record(&run);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Taking the options that say what to measure. */
+/* Taking the options that say what to measure, and when. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "command.h"
 #include "common/message.h"
 #include "common/units.h"
 #include "target.h"
@@ -74,8 +75,38 @@ static bool is_bar(const char *text)
 	return *text >= '0' && *text <= '5' && !text[1 + strspn(text + 1, SEPARATORS + 1)];
 }
 
-int target_option(struct target *target, int option, const char *argument)
+static int take_interval(const char *text, uint64_t *ns)
 {
+	if (!parse_duration(text, NS_PER_MS, ns))
+		return fail_usage("-I takes a time such as 1s, 250ms or 250, not \"%s\"", text);
+	if (*ns < SHORTEST_INTERVAL_NS)
+		return fail_usage(
+			"-I %s is too short: the least is 100us, and a bare number is milliseconds",
+			text);
+	return EXIT_DONE;
+}
+
+static int take_duration(const char *text, uint64_t *ns)
+{
+	if (parse_duration(text, NS_PER_S, ns) && *ns)
+		return EXIT_DONE;
+	return fail_usage("--duration takes a time such as 10s, not \"%s\"", text);
+}
+
+static int take_count(const char *text, uint64_t *count)
+{
+	char *end;
+
+	*count = strtoull(text, &end, 10);
+	if (*count && !strchr(text, '-') && !end[strspn(end, " \t\r\n")])
+		return EXIT_DONE;
+	return fail_usage("--interval-count takes a number from 1 up, not \"%s\"", text);
+}
+
+int target_option(struct target *target, int option, char **argv)
+{
+	char *argument = optarg;
+
 	switch (option) {
 	case TARGET_WORD:
 		if (parse_words(argument, targets, &target->targets))
@@ -97,10 +128,10 @@ int target_option(struct target *target, int option, const char *argument)
 	case 'M':
 		return add_patterns(target, argument);
 	case 'e':
-		*ARRAY_APPEND(target->events, target->nr_events) = (char *)argument;
+		*ARRAY_APPEND(target->events, target->nr_events) = argument;
 		return EXIT_DONE;
 	case TARGET_DEV:
-		*ARRAY_APPEND(target->devices, target->nr_devices) = (char *)argument;
+		*ARRAY_APPEND(target->devices, target->nr_devices) = argument;
 		return EXIT_DONE;
 	case TARGET_ALL:
 		target->all = true;
@@ -114,35 +145,18 @@ int target_option(struct target *target, int option, const char *argument)
 	case TARGET_SYSFS:
 		target->sysfs = argument;
 		return EXIT_DONE;
+	case 'I':
+		return take_interval(argument, &target->timing.interval_ns);
+	case TARGET_DURATION:
+		return take_duration(argument, &target->timing.duration_ns);
+	case TARGET_INTERVAL_COUNT:
+		return take_count(argument, &target->timing.intervals);
+	case 'h':
+		target->help = true;
+		return EXIT_DONE;
+	case 'a': /* perf's habit; these PMUs always see the whole machine */
+		return EXIT_DONE;
 	default:
-		return EXIT_USAGE;
+		return fail_option(option, argv);
 	}
-}
-
-int target_parse_interval(const char *text, uint64_t *ns)
-{
-	if (!parse_duration(text, NS_PER_MS, ns))
-		return fail_usage("-I takes a time such as 1s, 250ms or 250, not \"%s\"", text);
-	if (*ns < SHORTEST_INTERVAL_NS)
-		return fail_usage(
-			"-I %s is too short: the least is 100us, and a bare number is milliseconds",
-			text);
-	return EXIT_DONE;
-}
-
-int target_parse_duration(const char *text, uint64_t *ns)
-{
-	if (parse_duration(text, NS_PER_S, ns) && *ns)
-		return EXIT_DONE;
-	return fail_usage("--duration takes a time such as 10s, not \"%s\"", text);
-}
-
-int target_parse_count(const char *text, uint64_t *count)
-{
-	char *end;
-
-	*count = strtoull(text, &end, 10);
-	if (*count && !strchr(text, '-') && !end[strspn(end, " \t\r\n")])
-		return EXIT_DONE;
-	return fail_usage("--interval-count takes a number from 1 up, not \"%s\"", text);
 }

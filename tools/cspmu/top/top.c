@@ -37,10 +37,8 @@ static const char help[] =
 
 struct options {
 	struct target target;
-	struct session_timing timing;
 	bool ascii;
 	bool no_colour;
-	bool help;
 };
 
 enum {
@@ -51,22 +49,14 @@ enum {
 static int take_option(struct options *options, int option, char **argv)
 {
 	switch (option) {
-	case 'h':
-		options->help = true;
-		return EXIT_DONE;
-	case 'I':
-		return target_parse_interval(optarg, &options->timing.interval_ns);
 	case OPTION_ASCII:
 		options->ascii = true;
 		return EXIT_DONE;
 	case OPTION_NO_COLOUR:
 		options->no_colour = true;
 		return EXIT_DONE;
-	case '?':
-	case ':':
-		return fail_option(option, argv);
 	default:
-		return target_option(&options->target, option, optarg);
+		return target_option(&options->target, option, argv);
 	}
 }
 
@@ -89,10 +79,10 @@ static int parse(int argc, char **argv, struct options *options)
 	struct target *target = &options->target;
 	int option, status = EXIT_DONE;
 
-	while (!status && !options->help &&
+	while (!status && !target->help &&
 	       (option = getopt_long(argc, argv, "-:hI:", known, NULL)) != -1)
 		status = take_option(options, option, argv);
-	if (status || options->help)
+	if (status || target->help)
 		return status;
 	if (optind < argc)
 		return fail_usage("top runs no command; \"cspmu stat -- COMMAND\" does");
@@ -183,13 +173,13 @@ static int watch(struct options *options, struct session *session)
 {
 	struct target *target = &options->target;
 	struct view view = { .title = title_of(target),
-			     .interval_ns = options->timing.interval_ns };
+			     .interval_ns = options->target.timing.interval_ns };
 	int status;
 
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		return fail("top needs a terminal; for a pipe or a file, use \"cspmu stat -I 1s\"");
 	lines_init(&view.lines, target->plan, target->topology);
-	status = view.lines.count ? session_start(session, &options->timing, NULL) :
+	status = view.lines.count ? session_start(session, &options->target.timing, NULL) :
 				    fail("top has nothing to show of these; try \"cspmu stat\"");
 	if (!status)
 		status = screen_open(!options->no_colour, !options->ascii);
@@ -218,11 +208,11 @@ static int top(struct options *options)
 
 static int top_main(int argc, char **argv)
 {
-	struct options options = { .timing.interval_ns = NS_PER_S,
+	struct options options = { .target.timing.interval_ns = NS_PER_S,
 				   .no_colour = *(getenv("NO_COLOR") ?: "") };
 	int status = parse(argc, argv, &options);
 
-	if (options.help)
+	if (options.target.help)
 		fputs(help, stdout);
 	else if (!status)
 		status = top(&options);
