@@ -52,16 +52,13 @@ void cspmu_quieten(struct cspmu *cspmu)
  */
 void cspmu_wake(struct cspmu *cspmu)
 {
-	struct cspmu_set usable = cspmu->event_counters;
 	unsigned long flags;
 
 	/* Nobody else touches a sleeping PMU, so this needs no lock. */
 	cspmu_quieten(cspmu);
-	if (cspmu->has_cycles)
-		cspmu_set_add(&usable, CSPMU_CYCLE_COUNTER);
 	/* A stopped counter cannot overflow, so the interrupts may stay enabled. */
 	if (cspmu->line)
-		cspmu_write_set(cspmu->page0 + PMINTENSET, &usable);
+		cspmu_write_set(cspmu->page0 + PMINTENSET, &cspmu->counters);
 	write_pmcr(cspmu, PMCR_E);
 
 	raw_spin_lock_irqsave(&cspmu->lock, flags);

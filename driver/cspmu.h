@@ -150,6 +150,7 @@ enum cspmu_power {
  * @width: bits in a counter
  * @pmcfgr: the register
  * @event_counters: the event counters that can be used
+ * @counters: those, and the cycle counter if @has_cycles
  * @socket: the rank of its package
  * @name: its name in sysfs
  * @alias: its alias, or empty
@@ -190,6 +191,7 @@ struct cspmu {
 	unsigned int width;
 	u32 pmcfgr;
 	struct cspmu_set event_counters;
+	struct cspmu_set counters;
 
 	unsigned int socket;
 	char name[CSPMU_NAME_SIZE];

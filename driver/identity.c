@@ -126,6 +126,9 @@ int cspmu_identify(struct cspmu *cspmu)
 		cspmu->event_counters.word[word] = cspmu_implemented(cspmu, word);
 	if (cspmu->pmcfgr & PMCFGR_CC)
 		cspmu_set_remove(&cspmu->event_counters, CSPMU_CYCLE_COUNTER);
+	cspmu->counters = cspmu->event_counters;
+	if (cspmu->has_cycles)
+		cspmu_set_add(&cspmu->counters, CSPMU_CYCLE_COUNTER);
 	cspmu_quieten(cspmu);
 
 	if (cspmu->model->naming == CSPMU_NAMING_ROOT_COMPLEX && cspmu->firmware.root_complex < 0) {

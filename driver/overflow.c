@@ -33,11 +33,8 @@ static LIST_HEAD(lines);
 /* Return: whether any of the PMU's flags may have been set since the last call. */
 static bool serve(struct cspmu *cspmu)
 {
-	struct cspmu_set counters = cspmu->event_counters;
+	struct cspmu_set counters = cspmu->counters;
 	bool changed;
-
-	if (cspmu->has_cycles)
-		cspmu_set_add(&counters, CSPMU_CYCLE_COUNTER);
 
 	raw_spin_lock(&cspmu->lock);
 	if (cspmu->power != CSPMU_ASLEEP &&
