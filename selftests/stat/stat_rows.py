@@ -44,6 +44,29 @@ def all_multiplexed(guest: Guest, rivals: int = 1) -> list[Row]:
                               + "cspmu stat --json --duration 200ms"))
 
 
+def _check_metrics(rows: list[Row], expected: dict[str, float], busy_socket: int) -> None:
+    assert {row["metric"] for row in rows} == set(expected)
+    assert {row["socket"] for row in rows} == {0, 1, None}
+    for metric, value in expected.items():
+        is_ratio = "latency" in metric or "hit" in metric
+        idle = near(value) if "clock" in metric else None if is_ratio else 0
+        assert one(rows, metric, socket=busy_socket)["value"] == near(value), metric
+        assert one(rows, metric, socket=1 - busy_socket)["value"] == idle, metric
+        assert one(rows, metric, total=True)["value"] == near(value), metric
+
+
+def check_each_alone(guest: Guest, expected: dict[str, float], busy_socket: int) -> None:
+    rows = each_alone(guest, list(expected))
+    _check_metrics(rows, expected, busy_socket)
+    assert {row["coverage"] for row in rows} == {1}
+
+
+def check_all_multiplexed(guest: Guest, expected: dict[str, float], busy_socket: int) -> None:
+    rows = all_multiplexed(guest)
+    _check_metrics(rows, expected, busy_socket)
+    assert all(0 < row["coverage"] < 0.9 for row in rows)
+
+
 def send(*bursts: str) -> str:
     """A command for stat to run, that sends these bursts."""
     return "-- sh -ec '" + "; ".join(f"lab-traffic send {burst}" for burst in bursts) + "'"

@@ -3,7 +3,7 @@
 
 import pytest
 
-from stat_rows import (STEADY, all_multiplexed, each_alone, near, one, send,
+from stat_rows import (STEADY, check_all_multiplexed, check_each_alone, near, one, send,
                        start_streams, stat)
 
 M = 10**6
@@ -50,25 +50,12 @@ def busy(guest):
     return guest
 
 
-def check_metrics(rows):
-    assert {row["metric"] for row in rows} == set(EXPECTED)
-    assert {row["socket"] for row in rows} == {0, 1, None}
-    for metric, value in EXPECTED.items():
-        idle = near(value) if "clock" in metric else None if "latency" in metric else 0
-        assert one(rows, metric, socket=1)["value"] == near(value), metric
-        assert one(rows, metric, socket=0)["value"] == idle, metric
-
-
 def test_each_metric_alone(busy):
-    rows = each_alone(busy, list(EXPECTED))
-    check_metrics(rows)
-    assert {row["coverage"] for row in rows} == {1}
+    check_each_alone(busy, EXPECTED, busy_socket=1)
 
 
 def test_each_metric_multiplexed(busy):
-    rows = all_multiplexed(busy)
-    check_metrics(rows)
-    assert all(0 < row["coverage"] < 0.9 for row in rows)
+    check_all_multiplexed(busy, EXPECTED, busy_socket=1)
 
 
 def test_gpu_and_pcie_traffic_stand_beside_the_cpus(busy):
