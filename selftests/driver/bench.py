@@ -21,19 +21,19 @@ def compare(program: Path, board: str, measure: str, clock: str) -> None:
                     values.setdefault((pmu, what), []).append(float(value))
     for (pmu, what), (theirs, ours) in values.items():
         ratio = f"{abs(ours / theirs):.2f}" if theirs else "-"
-        print(f"{Path(board).stem:9}{pmu:28}{what:23}{theirs:10.3g}{ours:10.3g}{ratio:>7}",
+        print(f"{Path(board).stem:9}{pmu:28}{what:24}{theirs:10.3g}{ours:10.3g}{ratio:>7}",
               flush=True)
 
 
 def main() -> None:
     program = Path(sys.argv[1], "arm64/kselftest/cspmu/cost").resolve()
     print("Register accesses for a group of four (emulated; a toggle is an enable and a disable)")
-    print(f"{'board':9}{'PMU':28}{'operation':23}{DRIVERS[0]:>10}{DRIVERS[1]:>10}{'ratio':>7}")
+    print(f"{'board':9}{'PMU':28}{'operation':24}{DRIVERS[0]:>10}{DRIVERS[1]:>10}{'ratio':>7}")
     for board in BOARDS:
         compare(program, board, "accesses", "host")
     for clock in ["host", "instructions"]:
-        print(f"\n12 events on 6 counters (emulated; the guest's clock follows: {clock})")
-        compare(program, "grace", "multiplexing", clock)
+        print(f"\nError of scaled counts, % (emulated; the guest's clock follows: {clock})")
+        compare(program, "tegra410", "multiplexing", clock)
 
 
 if __name__ == "__main__":

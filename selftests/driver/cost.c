@@ -9,6 +9,7 @@
 
 #define ROUNDS 20
 #define RATE 1000000000
+#define MOST_EVENTS 12
 
 static void result(const char *what, const struct pmu *pmu, double value)
 {
@@ -61,26 +62,52 @@ TEST(accesses_of_a_group_of_four, NEEDS_LAB,
 	result("idle", pmu, accesses(pmu) - before);
 }
 
-TEST(multiplexing_twelve_events_on_six_counters, NEEDS_LAB | ONCE, pmu->is.counters == 6)
+/* The mean error of count / running time, in percent, of events that each see RATE. */
+static double scaling_error(const int *fds, size_t count)
 {
-	struct reading before[12];
+	struct reading before[MOST_EVENTS];
 	double error = 0;
-	int fds[12];
+
+	for (size_t i = 0; i < count; i++)
+		before[i] = read_event(fds[i]);
+	sleep(5);
+	for (size_t i = 0; i < count; i++) {
+		struct reading now = read_event(fds[i]);
+		double rate =
+			(now.count - before[i].count) * 1e9 / (now.running - before[i].running);
+
+		error += rate / RATE - 1;
+	}
+	return 100 * error / count;
+}
+
+TEST(multiplexing_twelve_events_on_six_counters, NEEDS_LAB | ONCE, is_model(pmu, "ucf"))
+{
+	int fds[MOST_EVENTS];
 
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
 		fds[i] = open_event(pmu, NO_GROUP, "%s", unit_event(pmu));
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
 		enable(fds[i]);
 	unit_stream(pmu, RATE, 0);
-	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
-		before[i] = read_event(fds[i]);
-	sleep(5);
-	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
-		struct reading now = read_event(fds[i]);
+	result("12 events on 6 counters", pmu, scaling_error(fds, ARRAY_SIZE(fds)));
+}
 
-		error += (now.count - before[i].count) * 1e9 / (now.running - before[i].running) /
-				 RATE -
-			 1;
+/* The worst case: every counter changes hands at every rotation. */
+TEST(multiplexing_two_devices, NEEDS_LAB | ONCE | MAY_LOG, is_model(pmu, "pcie"))
+{
+	struct lab_traffic traffic = unit_traffic();
+	int leaders[2];
+
+	for (size_t i = 0; i < ARRAY_SIZE(leaders); i++) {
+		traffic.bdf = 0x100 + i;
+		leaders[i] = open_event(pmu, NO_GROUP, "%s,src_bdf=%#x,src_bdf_en", unit_event(pmu),
+					traffic.bdf);
+		for (int member = 1; member < 4; member++)
+			open_event(pmu, leaders[i], "%s", unit_event(pmu));
+		CHECK(lab_start(pmu->name, &traffic, RATE, 0) >= 0);
 	}
-	result("multiplexing error, %", pmu, 100 * error / 12);
+	for (size_t i = 0; i < ARRAY_SIZE(leaders); i++)
+		enable(leaders[i]);
+	result("two device filters", pmu, scaling_error(leaders, ARRAY_SIZE(leaders)));
 }

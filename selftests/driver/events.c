@@ -201,7 +201,7 @@ const char *unit_event(const struct pmu *pmu)
 }
 
 /* A polled counter's stream is paced too: on a busy host the timer can be late by any amount. */
-static struct lab_traffic unit_traffic(void)
+struct lab_traffic unit_traffic(void)
 {
 	return (struct lab_traffic){ .size = 64, .pace = LAB_PACE_ALWAYS };
 }

@@ -62,6 +62,7 @@ unsigned int read_group(int leader, struct reading *readings);
 
 /* Terms that count, on any model, one for each unit that send_units() and unit_stream() send. */
 const char *unit_event(const struct pmu *pmu);
+struct lab_traffic unit_traffic(void);
 void send_units(const struct pmu *pmu, uint64_t count);
 void send_units_after(const struct pmu *pmu, uint64_t count, unsigned int nth);
 void send_paced(const struct pmu *pmu, uint64_t count);
