@@ -31,6 +31,6 @@ def tree() -> Path:
         chosen = (objects / ".config").read_text().splitlines()
         if lost := [line for line in options if line.endswith("=y") and line not in chosen]:
             raise LabError(f"the kernel did not accept {' '.join(lost)} of {CONFIG}")
-        make("building the sanitizer kernel (several minutes)", "Image", "modules")
+        make("building the sanitizer kernel (20 minutes on two cores)", "Image", "modules")
         (objects / "finished").touch()
     return objects
