@@ -75,11 +75,13 @@ sanitized:
 
 check-needs: all sanitized $(CHECK_NEEDS) | $(O)/need/check
 
+PYTEST = CSPMU_BUILD=$(abspath $(O)) $(PYTHON) -m pytest -n $(JOBS) --dist loadgroup
+
 # TESTS narrows the run: make check TESTS=selftests/driver
 TESTS ?= selftests
 check:
 	+@$(MAKE) --no-print-directory -j$(JOBS) check-needs
-	@CSPMU_BUILD=$(abspath $(O)) $(PYTHON) -m pytest -n $(JOBS) --dist loadfile $(TESTS)
+	@$(PYTEST) $(TESTS)
 
 # One at a time, so that no benchmark disturbs another.
 bench:

@@ -24,6 +24,14 @@ def build():
     return Path(os.environ.get("CSPMU_BUILD", TOP / "build"))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share guests, so they go to one worker unless they are grouped otherwise."""
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
+
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if not reporter or hasattr(config, "workerinput"):

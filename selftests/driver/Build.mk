@@ -34,13 +34,12 @@ bench-driver: guest
 	@PYTHONPATH=selftests/lab $(PYTHON) selftests/driver/bench.py $(O)
 
 SOAK_SECONDS ?= 600
-DRIVER_PYTEST = CSPMU_BUILD=$(abspath $(O)) $(PYTHON) -m pytest selftests/driver
 
 soak: guest | $(O)/need/check
-	CSPMU_SOAK_SECONDS=$(SOAK_SECONDS) $(DRIVER_PYTEST)/soak.py -rP
+	CSPMU_SOAK_SECONDS=$(SOAK_SECONDS) $(PYTEST) selftests/driver/soak.py -rP
 
 check-sanitizer: guest | $(O)/need/check
 	CSPMU_SOAK_SECONDS=$(SOAK_SECONDS) CSPMU_LAB_KERNEL=sanitizer \
-		$(DRIVER_PYTEST)/test_kselftests.py selftests/driver/soak.py -rP
+		$(PYTEST) selftests/driver/test_kselftests.py selftests/driver/soak.py -rP
 
 .PHONY: kselftests bench-driver soak check-sanitizer

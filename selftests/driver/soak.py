@@ -11,7 +11,8 @@ import kselftests
 from fixtures import Lab
 
 
-@pytest.mark.parametrize("board", ["tegra410", "ampere"])
+@pytest.mark.parametrize("board", [pytest.param(board, marks=pytest.mark.xdist_group(board))
+                                   for board in ("tegra410", "ampere")])
 def test_soak(lab: Lab, build: Path, board: str) -> None:
     guest = lab.boot(board, parallel=True)
     seed = int(os.environ.get("CSPMU_STRESS_SEED", random.randrange(1 << 30)))

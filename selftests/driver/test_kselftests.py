@@ -28,13 +28,14 @@ CASES = [(kernel, machine, program) for kernel in KERNELS
          if machine != "parallel" or kernel == KERNELS[0]]
 
 
-@pytest.mark.parametrize("kernel, machine, program", CASES)
+@pytest.mark.parametrize("kernel, machine, program", [
+    pytest.param(*case, marks=pytest.mark.xdist_group("-".join(case[:2]))) for case in CASES])
 def test_kselftest(lab, build, kernel, machine, program):
     options, programs = MACHINES[machine]
     guest = lab.boot(kernel=kernel, **options)
     # Unloading waits for RCU twice for each PMU, so the long run is on a board with few.
     cycles = 100 if (kernel, machine) == (KERNELS[0], "ampere") else 1
-    kselftests.run(guest, build, program, load_cycles=cycles,
+    kselftests.run(guest, build, program, runner=program == "sysfs", load_cycles=cycles,
                    stress_seconds=20 if kernel == "sanitizer" else 3,
                    stress_seed=CASES.index((kernel, machine, program)))
     if program == programs.split()[-1]:
