@@ -170,9 +170,9 @@ static int by_position(const void *left, const void *right)
 
 int cspmu__load_fields(struct context *context, struct cspmu_pmu *pmu)
 {
-	if (pmu->path ?
-		    cspmu__each_file(context, pmu->path, "format", !pmu->model, read_field, pmu) :
-		    copy_fields(context, pmu)) {
+	if (pmu->path ? cspmu__each_file(context, pmu->folder, pmu->path, "format", !pmu->model,
+					 read_field, pmu) :
+			copy_fields(context, pmu)) {
 		cspmu__free_fields(pmu);
 		return -1;
 	}

@@ -63,6 +63,7 @@ struct cspmu_pmu {
 	char *name;
 	char *alias;
 	char *path;
+	int folder; /* @path, while many of its files are being read; else -1 */
 	const struct cspmu_model *namesake; /* the model that the name suggests */
 	const struct cspmu_model *model;
 	uint32_t type;
@@ -182,7 +183,8 @@ int cspmu__read_number(struct context *context, const struct cspmu_pmu *pmu, con
 		       unsigned int base, uint64_t max, int64_t *value);
 int cspmu__fail_damaged(struct context *context, const struct cspmu_pmu *pmu, const char *folder,
 			const char *file, const char *text, const char *expected);
-int cspmu__each_file(struct context *context, const char *path, const char *folder, bool optional,
+int cspmu__each_file(struct context *context, int top, const char *path, const char *folder,
+		     bool optional,
 		     int (*visit)(struct context *context, void *data, const char *name),
 		     void *data);
 

@@ -49,7 +49,8 @@ int cspmu__load_events(struct context *context, struct cspmu_pmu *pmu)
 {
 	if (pmu->has_events)
 		return 0;
-	if (pmu->path ? cspmu__each_file(context, pmu->path, "events", true, add_event, pmu) :
+	if (pmu->path ? cspmu__each_file(context, pmu->folder, pmu->path, "events", true, add_event,
+					 pmu) :
 			copy_events(context, pmu)) {
 		cspmu__free_events(pmu);
 		return -1;

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* One PMU and its identity. Each part is read from sysfs when it is first needed. */
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "internal.h"
 
@@ -70,6 +72,7 @@ struct cspmu_pmu *cspmu__pmu_new(const char *name, const char *folder)
 		.hash = cspmu__hash(span_of(name)),
 		.name = path + prefix,
 		.path = folder ? path : NULL,
+		.folder = -1,
 		.type = CSPMU_NO_TYPE,
 		.socket = -1,
 		.root_complex = -1,
@@ -215,11 +218,19 @@ int cspmu__load_limits(struct context *context, struct cspmu_pmu *pmu)
 /* Read what encoding needs: all but the content of the files in events/. */
 int cspmu__prepare(struct context *context, struct cspmu_pmu *pmu)
 {
+	bool failed;
+
 	if (pmu->has_fields)
 		return 0;
-	if (cspmu__identify(context, pmu) || cspmu__load_events(context, pmu))
-		return -1;
-	return cspmu__load_fields(context, pmu);
+	/* Following the link into /sys/devices costs more than reading a file there. */
+	if (pmu->path)
+		pmu->folder = open(pmu->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	failed = cspmu__identify(context, pmu) || cspmu__load_events(context, pmu) ||
+		 cspmu__load_fields(context, pmu);
+	if (pmu->folder >= 0)
+		close(pmu->folder);
+	pmu->folder = -1;
+	return failed ? -1 : 0;
 }
 
 int cspmu_pmu_identify(struct cspmu_pmu *pmu, struct cspmu_error *error)

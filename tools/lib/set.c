@@ -89,7 +89,7 @@ struct cspmu_set *cspmu_set_open(const char *sysfs, struct cspmu_error *error)
 		return NULL;
 	}
 	/* A kernel without perf has no such folder, and so no PMUs. */
-	status = cspmu__each_file(&context, root, DEVICES, !sysfs, add_folder, &listing);
+	status = cspmu__each_file(&context, -1, root, DEVICES, !sysfs, add_folder, &listing);
 	free(listing.folder);
 	if (!status)
 		return listing.set;

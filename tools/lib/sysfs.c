@@ -25,10 +25,17 @@ static int join(char *path, const char *top, const char *folder, const char *fil
 	return -1;
 }
 
-static ssize_t read_all(const char *path, char *text)
+/* Open @full, which is below @path. @top is -1, or a descriptor of @path that shortens the way. */
+static int open_below(int top, const char *path, const char *full, int flags)
 {
 	/* A copy can hold a FIFO, which must not block us. */
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	flags |= O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+	return top < 0 ? open(full, flags) : openat(top, full + strlen(path) + 1, flags);
+}
+
+static ssize_t read_all(const struct cspmu_pmu *pmu, const char *path, char *text)
+{
+	int fd = open_below(pmu->folder, pmu->path, path, 0);
 	ssize_t length;
 	int saved;
 
@@ -61,7 +68,7 @@ int cspmu__read(struct context *context, const struct cspmu_pmu *pmu, const char
 		return cspmu__fail(context, NOWHERE, CSPMU_ERROR_NO_NAME,
 				   "%s is offline, so it has no file %s%s", pmu->name, folder,
 				   file);
-	length = join(path, pmu->path, folder, file) ?: read_all(path, text);
+	length = join(path, pmu->path, folder, file) ?: read_all(pmu, path, text);
 	if (length < 0)
 		return fail_read(context, path);
 	if (length == FILE_SIZE || memchr(text, '\0', length))
@@ -131,13 +138,24 @@ static bool is_file(const char *path)
 	return regular;
 }
 
+static DIR *open_folder(int top, const char *path, const char *full)
+{
+	int fd = open_below(top, path, full, O_DIRECTORY);
+	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+
+	if (fd >= 0 && !dir)
+		close(fd);
+	return dir;
+}
+
 /* Call @visit for each entry of @path/@folder that is not hidden, until one fails. */
-int cspmu__each_file(struct context *context, const char *path, const char *folder, bool optional,
+int cspmu__each_file(struct context *context, int top, const char *path, const char *folder,
+		     bool optional,
 		     int (*visit)(struct context *context, void *data, const char *name),
 		     void *data)
 {
 	char full[PATH_MAX];
-	DIR *dir = join(full, path, folder, "") ? NULL : opendir(full);
+	DIR *dir = join(full, path, folder, "") ? NULL : open_folder(top, path, full);
 	struct dirent *entry;
 	int status = 0;
 
