@@ -64,6 +64,19 @@ def test_cap_perfmon_is_not_enough_at_debian_s_default(guest):
     assert faults(guest, perfmon) == {}
 
 
+def test_root_is_refused_as_by_a_seccomp_filter(guest):
+    refuse = "strace -o /dev/null -e trace=perf_event_open -e inject=perf_event_open:error=EPERM"
+    assert "--cap-add PERFMON" in only_fault(guest, "blocked", refuse)["fix"]
+
+
+def test_the_self_check_names_a_pmu_whose_counter_is_pinned(guest):
+    pin = "perf stat -a -o /dev/null -e nvidia_scf_pmu_1/cycles/D --"
+    finding = only_fault(guest, "self-check-failed", pin)
+    assert finding["status"] == "warning"
+    assert finding["message"] == ("1 of 10 PMUs did not count, such as nvidia_scf_pmu_1: "
+                                  "other users hold its counters")
+
+
 def test_perf_too_old_for_aliases(guest):
     finding = only_fault(guest, "perf-too-old", perf="perf-6.1")
     event = re.search(r"--perf (\S+)\)", finding["fix"])[1]
