@@ -83,9 +83,10 @@ check:
 	+@$(MAKE) --no-print-directory -j$(JOBS) check-needs
 	@$(PYTEST) $(TESTS)
 
-# One at a time, so that no benchmark disturbs another.
+# One at a time, so that no benchmark disturbs another. One that fails does not hide the rest.
 bench:
-	+@set -e; for target in $(BENCHMARKS); do $(MAKE) --no-print-directory $$target; done
+	+@status=0; for target in $(BENCHMARKS); do \
+		$(MAKE) --no-print-directory $$target || status=1; done; exit $$status
 
 lint-needs: $(LINT_NEEDS)
 

@@ -61,13 +61,15 @@ def startup_ms(guest: Guest, command: str, rounds: int, times: int = 1) -> float
     return min(intervals(guest, command, 1, 1, times).wall_ms for _ in range(3 * rounds))
 
 
-def show(what: str, ours: float, theirs: float, unit: str, limit: float) -> None:
+def show(what: str, ours: float, theirs: float, unit: str, limit: float) -> bool:
     met = ours / theirs <= limit
     print(f"{what:<44} {ours:>9.3f} {theirs:>9.3f} {unit:<4} {ours / theirs:>6.3f} {limit:>6.3f}"
           f"{'' if met else '  MISSED'}", flush=True)
+    return met
 
 
-def compare(guest: Guest, rounds: int, long_run_intervals: int) -> None:
+def compare(guest: Guest, rounds: int, long_run_intervals: int) -> bool:
+    """Return whether every aim is met."""
     ours, perf = TOOLS["cspmu"], TOOLS["perf"]
     # A server has these files in its page cache; the guest would ask the host for them each time.
     guest.output("cp -L $(command -v cspmu perf) /tmp && cp -RL /usr/lib/locale /tmp && "
@@ -78,34 +80,40 @@ def compare(guest: Guest, rounds: int, long_run_intervals: int) -> None:
           f"{PMUS} PMUs; {guest.output('perf --version').strip()}")
     print(f"{'':<44} {'cspmu':>9} {'peer':>9} {'':<4} {'ratio':>6} {'limit':>6}")
     table = interval_cpu_ms(guest, ours, rounds)
-    show("CPU an interval", table, interval_cpu_ms(guest, perf, rounds), "ms", 1 / 3)
-    # Without -A, perf would print one sum for each twelve of our rows.
-    show("CPU an interval, as JSON for each PMU", interval_cpu_ms(guest, f"{ours} --json", rounds),
-         interval_cpu_ms(guest, f"{perf} --json-output -A", rounds), "ms", 1 / 3)
     start = startup_ms(guest, ours, rounds)
-    show("start-up", start, startup_ms(guest, perf, rounds), "ms", 1 / 5)
     tail = f"{events()} -I 20 --interval-count {FEW} -o /dev/null"
-    show("peak memory", peak_kib(guest, f"{ours} {tail}") / 1024,
-         peak_kib(guest, f"{perf} {tail}") / 1024, "MiB", 1 / 5)
-    show("CPU an interval, 600 events against 60", interval_cpu_ms(guest, ours, 1, times=10),
-         table, "ms", 10)
-    show("start-up, 600 events against 60", startup_ms(guest, ours, 1, times=10), start, "ms", 10)
     long_run = f"{ours} dma --dev nvme0 -I 100us -o /dev/null --interval-count"
-    show(f"peak memory, {long_run_intervals} intervals against 100",
-         peak_kib(guest, f"{long_run} {long_run_intervals}") / 1024,
-         peak_kib(guest, f"{long_run} 100") / 1024, "MiB", 1.1)
+    return all([
+        show("CPU an interval", table, interval_cpu_ms(guest, perf, rounds), "ms", 1 / 3),
+        # Without -A, perf would print one sum for each twelve of our rows.
+        show("CPU an interval, as JSON for each PMU",
+             interval_cpu_ms(guest, f"{ours} --json", rounds),
+             interval_cpu_ms(guest, f"{perf} --json-output -A", rounds), "ms", 1 / 3),
+        show("start-up", start, startup_ms(guest, perf, rounds), "ms", 1 / 5),
+        show("peak memory", peak_kib(guest, f"{ours} {tail}") / 1024,
+             peak_kib(guest, f"{perf} {tail}") / 1024, "MiB", 1 / 5),
+        show("CPU an interval, 600 events against 60", interval_cpu_ms(guest, ours, 1, times=10),
+             table, "ms", 10),
+        show("start-up, 600 events against 60", startup_ms(guest, ours, 1, times=10), start, "ms",
+             10),
+        show(f"peak memory, {long_run_intervals} intervals against 100",
+             peak_kib(guest, f"{long_run} {long_run_intervals}") / 1024,
+             peak_kib(guest, f"{long_run} 100") / 1024, "MiB", 1.1),
+    ])
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clock", choices=CLOCKS, help="only this one")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--intervals", type=int, default=100_000, help="of the long run")
     args = parser.parse_args()
+    met = True
     for clock in [args.clock] if args.clock else CLOCKS:
         with Guest("tegra410", clock=clock) as guest:
-            compare(guest, args.rounds, args.intervals)
+            met &= compare(guest, args.rounds, args.intervals)
+    return 0 if met else 1
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(main())

@@ -76,9 +76,8 @@ def main(folder: Path) -> int:
     print(f"{'':40}{'CPU s':>8}{'wall s':>8}{'peak MiB':>10}")
     for name, run in runs.items():
         print(f"{name:40}{run.cpu:8.2f}{run.wall:8.2f}{run.peak_kib / 1024:10.1f}")
-    agree = set(totals) == {COPIES * INSTRUCTIONS}
     checks = {
-        f"the same instructions in all four: {totals}": agree,
+        f"the same instructions in all four: {totals}": set(totals) == {COPIES * INSTRUCTIONS},
         f"{peer.cpu / symbols.cpu:.1f} times as fast as perf in CPU time (at least 5)":
             peer.cpu >= 5 * symbols.cpu,
         f"{symbols.cpu / bare.cpu:.2f} times OpenCSD's CPU time (at most 1.5)":
@@ -88,7 +87,7 @@ def main(folder: Path) -> int:
     }
     for text, met in checks.items():
         print("ok    " if met else "MISSED", text)
-    return 0 if agree else 1
+    return 0 if all(checks.values()) else 1
 
 
 if __name__ == "__main__":
