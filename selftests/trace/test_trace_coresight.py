@@ -37,6 +37,17 @@ def path(tmp_path):
     return tmp_path / "perf.data"
 
 
+def test_a_buffers_padding_is_not_taken_for_the_next_fragment(program, path):
+    first, short = spins(program, 1), E * 3
+    first += E * ((1 - len(first)) % 8)
+    recording = traced(program)
+    recording.trace(first)
+    recording.trace(short)
+    # Seven bytes of padding follow the first. The second has no synchronisation packet.
+    summary = report("-i", recording.write(path), "-s", "sym").stderr
+    assert f"CPU 0: {len(first)} bytes decoded, {len(short)} lost" in summary
+
+
 def test_a_range_is_split_between_its_symbols(program, path):
     recording = traced(program)
     recording.trace(calls(program, 5), spins(program, 3))

@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 from report_support import counts, report, rows, table_of_ours, table_of_perf
 from trace_snapshots import Snapshot
+from trace_writer import SYNC
 
 PROTOCOLS = {
     "TC2": {"ETMv3", "PTM"}, "Snowball": {"PTM"}, "tc2-ptm-rstk-t32": {"PTM"},
@@ -113,3 +114,11 @@ def test_packets_in_an_impossible_order_are_survived(name, tmp_path):
     alone = sum(counts(snapshot.wrap(tmp_path, wrecks), "cpu").values())
     together = sum(counts(snapshot.wrap(tmp_path, [*wrecks, snapshot.data]), "cpu").values())
     assert together == alone + snapshot.listing().instructions.total()
+
+
+def test_an_impossible_speculation_depth_is_survived(tmp_path):
+    snapshot = Snapshot("ete_spec_2")
+    # Trace info with 100 uncommitted elements, where the unit allows 6; then an exception.
+    wreck = SYNC + bytes.fromhex("01 04 64 06 05")
+    found = counts(snapshot.wrap(tmp_path, [wreck, snapshot.data]), "cpu")
+    assert found == snapshot.listing().instructions
