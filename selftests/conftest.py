@@ -8,6 +8,8 @@ import pytest
 
 TOP = Path(__file__).resolve().parent.parent
 
+pytest.register_assert_rewrite("stat_rows")
+
 if (TOP / "selftests/lab/fixtures.py").exists():
     from fixtures import *  # noqa: F401,F403
 

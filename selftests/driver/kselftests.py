@@ -22,7 +22,7 @@ def run(guest: Guest, build: Path, program: str, runner: bool = False, **setting
                        timeout=TIMEOUT + settings.get("stress_seconds", 0))
     lines = (line.removeprefix("# ") for line in (result.stdout + result.stderr).splitlines())
     report = "\n".join(line for line in lines if not line.startswith("ok ") or "SKIP" in line)
-    totals = re.search(r"Totals: pass:(\d+) fail:0 xfail:0 xpass:0 skip:0", report)
+    totals = re.search(r"^(?:# )?Totals: pass:(\d+) fail:0 xfail:0 xpass:0 skip:0", report, re.M)
     assert totals and int(totals[1]) > 0 and "not ok" not in report and not result.status, report
     return report
 
