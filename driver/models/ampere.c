@@ -119,6 +119,7 @@ static const struct cspmu_model models[] = {
 		.pmiidr_mask = CSPMU_PMIIDR_IMPLEMENTER,
 		.always_powered = true,
 		.board_count = 8,
+		.most_per_socket = 16,
 		.fields = fields,
 		.events = events,
 		.metrics = CSPMU_METRICS(&metrics),
@@ -133,5 +134,6 @@ const struct cspmu_chip cspmu_ampere = {
 	.board = "ampere",
 	.title = "AmpereOne",
 	.sockets = 2,
+	.most_sockets = 2,
 	.models = models,
 };

@@ -65,12 +65,16 @@ static const struct cspmu_model_event scf_events[] = {
 	CSPMU_EVENT(gmem_rd_outstanding, 0x16f, "reads of GPU memory in flight, summed each cycle"),
 	CSPMU_EVENT(gmem_wb_data, 0x173, "data beats written back to GPU memory"),
 	CSPMU_EVENT(gmem_wb_access, 0x174, "write-backs to GPU memory"),
-	CSPMU_EVENT(gmem_wr_data, 0x179, "data beats that CPUs wrote to GPU memory"),
+	CSPMU_EVENT(gmem_wr_data, 0x179, "bytes, write-backs aside, that CPUs wrote to GPU memory"),
 	CSPMU_EVENT(gmem_wr_access, 0x17b, "CPU writes to GPU memory"),
-	CSPMU_EVENT(socket_0_wr_data, 0x17c, "data beats that CPUs wrote to socket 0"),
-	CSPMU_EVENT(socket_1_wr_data, 0x17d, "data beats that CPUs wrote to socket 1"),
-	CSPMU_EVENT(socket_2_wr_data, 0x17e, "data beats that CPUs wrote to socket 2"),
-	CSPMU_EVENT(socket_3_wr_data, 0x17f, "data beats that CPUs wrote to socket 3"),
+	CSPMU_EVENT(socket_0_wr_data, 0x17c,
+		    "bytes, write-backs aside, that CPUs wrote to socket 0"),
+	CSPMU_EVENT(socket_1_wr_data, 0x17d,
+		    "bytes, write-backs aside, that CPUs wrote to socket 1"),
+	CSPMU_EVENT(socket_2_wr_data, 0x17e,
+		    "bytes, write-backs aside, that CPUs wrote to socket 2"),
+	CSPMU_EVENT(socket_3_wr_data, 0x17f,
+		    "bytes, write-backs aside, that CPUs wrote to socket 3"),
 	CSPMU_EVENT(gmem_wr_total_bytes, 0x1a0, "bytes that CPUs wrote to GPU memory"),
 	CSPMU_EVENT(remote_socket_wr_total_bytes, 0x1a1, "bytes that CPUs wrote to remote memory"),
 	CSPMU_EVENT(remote_socket_rd_data, 0x1a2,
@@ -81,9 +85,9 @@ static const struct cspmu_model_event scf_events[] = {
 	CSPMU_EVENT(cmem_rd_data, 0x1a5, "32-byte beats that CPUs read from local DRAM"),
 	CSPMU_EVENT(cmem_rd_access, 0x1a6, "CPU reads of local DRAM"),
 	CSPMU_EVENT(cmem_rd_outstanding, 0x1a7, "reads of local DRAM in flight, summed each cycle"),
-	CSPMU_EVENT(cmem_wb_data, 0x1ab, "data beats written back to local DRAM"),
+	CSPMU_EVENT(cmem_wb_data, 0x1ab, "32-byte beats written back to local DRAM"),
 	CSPMU_EVENT(cmem_wb_access, 0x1ac, "write-backs to local DRAM"),
-	CSPMU_EVENT(cmem_wr_data, 0x1b1, "data beats that CPUs wrote to local DRAM"),
+	CSPMU_EVENT(cmem_wr_data, 0x1b1, "bytes, write-backs aside, that CPUs wrote to local DRAM"),
 	CSPMU_EVENT(cmem_wr_access, 0x1ca, "CPU writes to local DRAM"),
 	CSPMU_EVENT(cmem_wr_total_bytes, 0x1db, "bytes that CPUs wrote to local DRAM"),
 	CSPMU_CYCLES_EVENT(CSPMU_CYCLES_CODE),
@@ -111,6 +115,41 @@ static const struct cspmu_model_event link_events[] = {
 };
 
 #ifndef __KERNEL__
+static const char *const withdrawn_names[] = {
+	"socket_[0-3]_dl_rsp",
+	"socket_[0-3]_dl_access",
+	"socket_[0-3]_dl_outstanding",
+	"socket_[0-3]_ev_rsp",
+	"socket_[0-3]_ev_access",
+	"socket_[0-3]_ev_outstanding",
+	"socket_[0-3]_prb_data",
+	"socket_[0-3]_prb_access",
+	"socket_[0-3]_prb_outstanding",
+	"socket_[0-3]_w[br]_outstanding",
+	"[cg]mem_dl_rsp",
+	"[cg]mem_dl_access",
+	"[cg]mem_dl_outstanding",
+	"[cg]mem_ev_rsp",
+	"[cg]mem_ev_access",
+	"[cg]mem_ev_outstanding",
+	"[cg]mem_w[br]_outstanding",
+	"ocu_[0-3]_[cg]mem_*",
+	"ocu_[0-3]_rem_*",
+	"ocu_prb_*",
+	NULL,
+};
+
+static const struct cspmu_withdrawn withdrawn = {
+	.patterns = withdrawn_names,
+	.reason = "NVIDIA withdrew it as unsupported, in Linux 6.14",
+};
+
+static const struct cspmu_product products[] = {
+	{ .board = "gh200", .sockets = 1 },
+	{ .board = "gb200", .sockets = 2 },
+	{},
+};
+
 static const struct cspmu_basis four_tools = { true,
 					       "DCPerf, LIKWID, dynolog and HPCPerfStats agree" };
 static const struct cspmu_basis dcperf = { true, "one tool (DCPerf)" };
@@ -204,9 +243,10 @@ static void program(const struct cspmu_model *model, const struct cspmu_config *
 	setting->filter = cspmu_model_selection(model, config, CSPMU_ROLE_PORTS);
 }
 
-#define GRACE(short_name, product, text)                                                           \
-	CSPMU_NVIDIA_MODEL(short_name, product, text),                                             \
-		.naming = CSPMU_NAMING_SOCKET, .board_count = 1, .cycles_code = CSPMU_CYCLES_CODE, \
+#define GRACE(short_name, product, text)                                                         \
+	CSPMU_NVIDIA_MODEL(short_name, product, text),                                           \
+		.naming = CSPMU_NAMING_SOCKET, .affinity_may_be_socket = true, .board_count = 1, \
+		.cycles_code = CSPMU_CYCLES_CODE,                                                \
 		.registers = CSPMU_HAS_FILTER | CSPMU_HAS_CYCLE_FILTER, .program = program
 
 static const struct cspmu_model models[] = {
@@ -214,6 +254,7 @@ static const struct cspmu_model models[] = {
 		GRACE("scf", 0x2cf00, "memory traffic of the CPUs, and the system cache"),
 		.fields = scf_fields,
 		.events = scf_events,
+		.withdrawn = CSPMU_FOR_TOOLS(&withdrawn),
 		.metrics = CSPMU_METRICS(&scf_set),
 	},
 	{
@@ -248,5 +289,7 @@ const struct cspmu_chip cspmu_grace = {
 	.board = "grace",
 	.title = "NVIDIA Grace",
 	.sockets = 2,
+	.most_sockets = 4,
+	.products = CSPMU_FOR_TOOLS(products),
 	.models = models,
 };

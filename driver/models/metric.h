@@ -10,6 +10,9 @@
 
 #define CSPMU_METRIC_TERMS 3
 
+struct cspmu_model_event;
+struct cspmu_model_field;
+
 /**
  * enum cspmu_formula - how the terms a, b and c make a value; t is the time that they counted
  * @CSPMU_FORMULA_BANDWIDTH: factor * a / t
@@ -117,10 +120,16 @@ struct cspmu_metric_set {
 /**
  * struct cspmu_companion - a PMU of the chip that is no CoreSight PMU and has another driver
  * @name: its sysfs name without "_<socket>"; NULL ends a table
+ * @help: one line
+ * @fields: format/, for offline boards
+ * @events: events/, likewise: all that it can have
  * @metrics: its metrics; sysfs says which of their events it has, and their codes
  */
 struct cspmu_companion {
 	const char *name;
+	const char *help;
+	const struct cspmu_model_field *fields;
+	const struct cspmu_model_event *events;
 	struct cspmu_metric_set metrics;
 };
 

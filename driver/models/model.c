@@ -181,3 +181,22 @@ struct cspmu_setting cspmu_model_setting(const struct cspmu_model *model,
 		model->program(model, config, &setting);
 	return setting;
 }
+
+/**
+ * cspmu_model_same_counter() - whether two events would program a counter identically
+ * @model: the PMU of both
+ * @a: the setting of one
+ * @b: the setting of the other
+ *
+ * Return: true if one counter can serve both.
+ */
+bool cspmu_model_same_counter(const struct cspmu_model *model, const struct cspmu_setting *a,
+			      const struct cspmu_setting *b)
+{
+	if (a->cycles || b->cycles)
+		return a->cycles == b->cycles &&
+		       (!(model->registers & CSPMU_HAS_CYCLE_FILTER) || a->filter == b->filter);
+	return a->type == b->type && a->filter == b->filter && a->filter2 == b->filter2 &&
+	       a->shared == b->shared && a->window_base == b->window_base &&
+	       a->window_mask == b->window_mask;
+}

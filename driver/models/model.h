@@ -96,6 +96,16 @@ struct cspmu_model_event {
 #define CSPMU_CYCLES_EVENT(code) CSPMU_EVENT(cycles, code, "cycles of the PMU's clock")
 
 /**
+ * struct cspmu_withdrawn - events that the kernel's driver once listed, and no longer does
+ * @patterns: globs for their names; NULL ends them
+ * @reason: who withdrew them and why, as a clause about "it"
+ */
+struct cspmu_withdrawn {
+	const char *const *patterns;
+	const char *reason;
+};
+
+/**
  * enum cspmu_reason - why a configuration would miscount
  * @CSPMU_REASON_NONE: it would not
  * @CSPMU_REASON_STRAY_BITS: a bit is set outside every field
@@ -206,9 +216,13 @@ struct cspmu_model_windows {
  * @pmiidr_mask: the bits of it that must match
  * @ext64: it matches only PMUs with the 64-bit programmers' model
  * @always_powered: it belongs to a socket, and stays up when its CPUs go offline
+ * @affinity_may_be_socket: some firmware gives its APMT node the socket's number as proc_affinity,
+ *	where the UID of a processor container belongs
  * @board_count: how many an offline board has: in each socket if they are named by socket
+ * @most_per_socket: how many a real socket can have; 0 if the offline board has them all
  * @fields: format/; the first is the event code
  * @events: events/
+ * @withdrawn: events that only older kernels list, or NULL; NULL in the module
  * @metrics: what their counts mean; NULL in the module
  * @cycles_code: the event code that selects the cycle counter; EXT64 models have none
  * @registers: CSPMU_HAS_*
@@ -226,9 +240,12 @@ struct cspmu_model {
 	__u32 pmiidr_mask;
 	bool ext64;
 	bool always_powered;
+	bool affinity_may_be_socket;
 	__u8 board_count;
+	__u8 most_per_socket;
 	const struct cspmu_model_field *fields;
 	const struct cspmu_model_event *events;
+	const struct cspmu_withdrawn *withdrawn;
 	const struct cspmu_metric_set *metrics;
 	__u64 cycles_code;
 	unsigned int registers;
@@ -246,10 +263,24 @@ struct cspmu_model {
 	.pmiidr_mask = ~0U, .always_powered = true
 
 /**
+ * struct cspmu_product - a machine built on a chip, as another offline board
+ * @board: its name for --board; NULL ends a table
+ * @sockets: how many sockets it has
+ * @with_companions: the board has the chip's companions too
+ */
+struct cspmu_product {
+	const char *board;
+	unsigned int sockets;
+	bool with_companions;
+};
+
+/**
  * struct cspmu_chip - the PMUs of one chip
  * @board: its name for --board, or NULL for the fallbacks
  * @title: its name in a sentence
  * @sockets: how many sockets its offline board has
+ * @most_sockets: how many a real machine can have
+ * @products: its other offline boards, or NULL; NULL in the module
  * @models: its PMUs
  * @companions: its other PMUs that have metrics, or NULL; NULL in the module
  */
@@ -257,6 +288,8 @@ struct cspmu_chip {
 	const char *board;
 	const char *title;
 	unsigned int sockets;
+	unsigned int most_sockets;
+	const struct cspmu_product *products;
 	const struct cspmu_model *models;
 	const struct cspmu_companion *companions;
 };
@@ -281,6 +314,7 @@ static inline __u64 cspmu_model_field_get(const struct cspmu_model_field *field,
 }
 
 const struct cspmu_model *cspmu_model_find(__u32 pmiidr, bool ext64);
+bool cspmu_model_is_jetson(__u32 pmiidr);
 const struct cspmu_model_field *cspmu_model_role(const struct cspmu_model *model,
 						 enum cspmu_role role);
 __u64 cspmu_model_selection(const struct cspmu_model *model, const struct cspmu_config *config,
@@ -291,5 +325,7 @@ void cspmu_model_inherit(const struct cspmu_model *model, struct cspmu_config *m
 			 const struct cspmu_config *leader);
 struct cspmu_setting cspmu_model_setting(const struct cspmu_model *model,
 					 const struct cspmu_config *config);
+bool cspmu_model_same_counter(const struct cspmu_model *model, const struct cspmu_setting *a,
+			      const struct cspmu_setting *b);
 
 #endif

@@ -202,11 +202,80 @@ static const struct cspmu_model_metric dlink_latency[] = {
 	{},
 };
 
+static const struct cspmu_model_field dram_latency_fields[] = {
+	CSPMU_FIELD(event, EVENT, 0, 0, 1, "event code"),
+	{},
+};
+
+static const struct cspmu_model_event dram_latency_events[] = {
+	CSPMU_CYCLES_EVENT(0x0),
+	CSPMU_EVENT(rd_req, 0x1, "reads of local DRAM"),
+	CSPMU_EVENT(rd_cum_outs, 0x2, "reads in flight, summed each cycle"),
+	{},
+};
+
+#define LINK_EVENT_FIELD CSPMU_FIELD(event, EVENT, 0, 0, 3, "event code")
+#define REQUESTS(prefix, code, what)                                                \
+	CSPMU_EVENT(prefix##_cum_outs, code, what " in flight, summed each cycle"), \
+		CSPMU_EVENT(prefix##_req, (code) + 1, what)
+#define READS_IN CSPMU_CYCLES_EVENT(0x0), REQUESTS(in_rd, 0x1, "incoming reads")
+#define READS_OUT REQUESTS(out_rd, 0x5, "outgoing reads")
+
+static const struct cspmu_model_field link_fields[] = {
+	LINK_EVENT_FIELD,
+	{},
+};
+
+static const struct cspmu_model_field c2c_fields[] = {
+	LINK_EVENT_FIELD,
+	CSPMU_FIELD(gpu_mask, VALUE, 1, 0, 1, "mask of GPUs; all if left out"),
+	{},
+};
+
+/* This is with GPUs at the other end. Towards a CPU there are no writes, and no gpu_mask. */
+static const struct cspmu_model_event c2c_events[] = {
+	READS_IN,  REQUESTS(in_wr, 0x3, "incoming writes"),
+	READS_OUT, REQUESTS(out_wr, 0x7, "outgoing writes"),
+	{},
+};
+
+static const struct cspmu_model_event clink_events[] = { READS_IN, READS_OUT, {} };
+static const struct cspmu_model_event dlink_events[] = { READS_IN, {} };
+
 static const struct cspmu_companion companions[] = {
-	{ "nvidia_cmem_latency_pmu", { .metrics = dram_latency } },
-	{ "nvidia_nvlink_c2c_pmu", { .metrics = c2c_latency } },
-	{ "nvidia_nvclink_pmu", { .metrics = clink_latency } },
-	{ "nvidia_nvdlink_pmu", { .metrics = dlink_latency } },
+	{
+		.name = "nvidia_cmem_latency_pmu",
+		.help = "latency of local DRAM",
+		.fields = dram_latency_fields,
+		.events = dram_latency_events,
+		.metrics = { .metrics = dram_latency },
+	},
+	{
+		.name = "nvidia_nvlink_c2c_pmu",
+		.help = "latency over NVLink-C2C",
+		.fields = c2c_fields,
+		.events = c2c_events,
+		.metrics = { .metrics = c2c_latency },
+	},
+	{
+		.name = "nvidia_nvclink_pmu",
+		.help = "latency between the sockets",
+		.fields = link_fields,
+		.events = clink_events,
+		.metrics = { .metrics = clink_latency },
+	},
+	{
+		.name = "nvidia_nvdlink_pmu",
+		.help = "latency of CXL memory",
+		.fields = link_fields,
+		.events = dlink_events,
+		.metrics = { .metrics = dlink_latency },
+	},
+	{},
+};
+
+static const struct cspmu_product products[] = {
+	{ .board = "vera", .sockets = 2, .with_companions = true },
 	{},
 };
 #endif
@@ -289,6 +358,8 @@ const struct cspmu_chip cspmu_tegra410 = {
 	.board = "tegra410",
 	.title = "NVIDIA Tegra410",
 	.sockets = 2,
+	.most_sockets = 2,
+	.products = CSPMU_FOR_TOOLS(products),
 	.models = models,
 	.companions = CSPMU_METRICS(companions),
 };

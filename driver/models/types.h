@@ -7,14 +7,16 @@
 
 #ifdef __KERNEL__
 #include <linux/stddef.h>
-/* Only the tools need help lines and metrics. */
+/* Only the tools need help lines, metrics and the tables behind offline boards and hints. */
 #define CSPMU_HELP(text) NULL
 #define CSPMU_METRICS(address) NULL
+#define CSPMU_FOR_TOOLS(address) NULL
 #else
 #include <stdbool.h>
 #include <stddef.h>
 #define CSPMU_HELP(text) text
 #define CSPMU_METRICS(address) address
+#define CSPMU_FOR_TOOLS(address) address
 #endif
 
 #endif
