@@ -9,6 +9,7 @@ import pytest
 
 from cspmu_lab.guest import Guest
 from cspmu_lab.machine import Options
+from cspmu_lab.one_group import NotInArchive
 
 __all__ = ["lab", "lab_check"]
 
@@ -30,7 +31,10 @@ class Lab:
             guest = None
         if len(self.guests) == MAX_GUESTS:
             self.guests.pop(next(iter(self.guests))).close()
-        self.guests[key] = guest or Guest(board, **options)
+        try:
+            self.guests[key] = guest or Guest(board, **options)
+        except NotInArchive as error:
+            pytest.skip(str(error))
         return self.guests[key]
 
     def check(self) -> None:

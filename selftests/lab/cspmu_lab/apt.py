@@ -83,12 +83,22 @@ class Archive:
              ["apt-get", "update", "--error-on=any"], self._env)
         stamp.touch()
 
-    def depends(self, package: str) -> list[str]:
-        """Name what a package, which may be NAME/SUITE, depends on directly."""
+    def _query(self, *words: str) -> str:
         with lock(self._home.name):
             self._refresh()
-            text = output(["apt-cache", "depends", "--important", package], self._env)
-        return re.findall(r"Depends: ([^\s<:]+)", text)
+            return output(["apt-cache", *words], self._env)
+
+    def depends(self, package: str) -> list[str]:
+        """Name what a package, which may be NAME/SUITE, depends on directly."""
+        return re.findall(r"Depends: ([^\s<:]+)", self._query("depends", "--important", package))
+
+    def versions(self, package: str) -> list[str]:
+        """List the versions of a package that the archive still has, newest first."""
+        return re.findall(r"^ *\S+ \| +(\S+) \|", self._query("madison", package), re.M)
+
+    def names(self, pattern: str) -> list[str]:
+        """List the packages whose names match a regular expression."""
+        return re.findall(r"^\S+", self._query("search", "--names-only", pattern), re.M)
 
     def download(self, packages: Sequence[str], closure: bool = False) -> list[Path]:
         """Fetch packages, with all that they depend on if closure is set."""
@@ -123,3 +133,7 @@ def trixie(arch: str) -> Archive:
 
 def bookworm(arch: str) -> Archive:
     return Archive(("bookworm",), arch)
+
+
+def bullseye(arch: str) -> Archive:
+    return Archive(("bullseye",), arch)

@@ -14,9 +14,10 @@ from . import board, demo, kernels, machine, modules, perf, qemu, root, sources,
 from .cache import CACHE, LabError, say
 from .channel import Frame
 from .guest import Guest
+from .one_group import NotInArchive
 
 PATHS = ["linux-source", *(f"headers-{name}" for name in kernels.NAMES),
-         *(f"perf-{name}" for name in kernels.SUITES), "source:PACKAGE"]
+         *(f"perf-{name}" for name in perf.VERSIONS), "source:PACKAGE"]
 
 
 def _path(args: argparse.Namespace) -> int:
@@ -53,7 +54,12 @@ def _setup(args: argparse.Namespace) -> int:
     userland.debian()
     userland.programs()
     for kernel in [args.what] if args.what else kernels.SUITES:
-        kernels.boot_files(kernel)
+        try:
+            kernels.boot_files(kernel)
+        except NotInArchive as error:
+            say(f"{error}; the tests on {kernel} will be skipped")
+            continue
+        kernels.make_variables(kernel)
         modules.peer(kernel)
     say(f"ready in {CACHE}")
     return 0
@@ -61,7 +67,8 @@ def _setup(args: argparse.Namespace) -> int:
 
 def _boot(args: argparse.Namespace) -> Guest:
     names = [field.name for field in dataclasses.fields(machine.Options)]
-    return Guest(**{name: getattr(args, name) for name in names if getattr(args, name)})
+    return Guest(**{name: getattr(args, name) for name in names
+                    if getattr(args, name) is not None})
 
 
 def _shell(args: argparse.Namespace) -> int:
@@ -95,6 +102,8 @@ def _guest_options() -> argparse.ArgumentParser:
     parser.add_argument("--kernel", choices=kernels.NAMES)
     parser.add_argument("--driver", choices=machine.DRIVERS)
     parser.add_argument("--module", type=Path, metavar="FILE", help="a ready-made cspmu.ko")
+    parser.add_argument("--no-module", dest="module", action="store_const", const=False,
+                        help="leave cspmu.ko out of the guest")
     parser.add_argument("--dt", action="store_true", help="boot from a device tree")
     parser.add_argument("--append", metavar="ARGS", help="more kernel arguments")
     parser.add_argument("--clock", choices=machine.CLOCKS)

@@ -1,16 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Debian's arm64 kernels: headers, image and the modules that a guest uses."""
 
+import contextlib
 import gzip
 import lzma
 import struct
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
-from . import apt, sanitizer
+from . import apt, one_group, root, sanitizer
 from .cache import CACHE, LabError, key, need, step
 
-SUITES = {"6.1": "bookworm", "6.12": "trixie", "7.3": "trixie-backports"}
+ONE_GROUP = "6.12-one-group"
+SUITES = {"5.10": "bullseye", "6.1": "bookworm", "6.12": "trixie", ONE_GROUP: "trixie",
+          "7.3": "trixie-backports"}
 NAMES = [*SUITES, "sanitizer"]
 DEFAULT = "7.3"
 MODULES = ["virtio_mmio", "virtio_console", "9pnet_virtio", "9p", "virtio_pci", "virtio_net",
@@ -18,7 +22,8 @@ MODULES = ["virtio_mmio", "virtio_console", "9pnet_virtio", "9p", "virtio_pci", 
 
 
 def archive(kernel: str, arch: str) -> apt.Archive:
-    return apt.bookworm(arch) if SUITES[kernel] == "bookworm" else apt.trixie(arch)
+    archives = {"bullseye": apt.bullseye, "bookworm": apt.bookworm}
+    return archives.get(SUITES[kernel], apt.trixie)(arch)
 
 
 def _packages(kernel: str) -> Path:
@@ -29,7 +34,8 @@ def _packages(kernel: str) -> Path:
         def named(package: str, *starts: str) -> list[str]:
             return [name for name in arm64.depends(package) if name.startswith(starts)]
 
-        own = named(f"linux-headers-arm64/{SUITES[kernel]}", "linux-headers-")[0]
+        own = one_group.headers_package() if kernel == ONE_GROUP else \
+            named(f"linux-headers-arm64/{SUITES[kernel]}", "linux-headers-")[0]
         image = own.replace("headers", "image")
         arm64.unpack([own, *named(own, "linux-headers-"), image,
                       *named(image, "linux-binary-", "linux-modules-")], into)
@@ -41,6 +47,8 @@ def _packages(kernel: str) -> Path:
         (tree / "vmlinux").unlink(missing_ok=True)
         (into / "build").symlink_to(tree.relative_to(into))
 
+    if kernel == ONE_GROUP and one_group.headers_package() == headers("6.12").name:
+        return _packages("6.12")
     final = CACHE / f"kernel-{kernel}"
     return step(final.name, fetch)
 
@@ -57,6 +65,32 @@ def release(kernel: str) -> str:
     if kernel == "sanitizer":
         return (headers(kernel) / "include/config/kernel.release").read_text().strip()
     return headers(kernel).name.removeprefix("linux-headers-")
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """Leave out ONE_GROUP if "6.12" is named too, and is that very kernel."""
+    with contextlib.suppress(one_group.NotInArchive):
+        if {"6.12", ONE_GROUP} <= set(names) and release(ONE_GROUP) == release("6.12"):
+            return [name for name in names if name != ONE_GROUP]
+    return list(names)
+
+
+def _gcc_10() -> Path:
+    """Return the compiler of Debian 11, which runs with the build root's libraries."""
+    def fetch(into: Path) -> None:
+        apt.bullseye(apt.host_arch()).unpack(root.listed("gcc-10", apt.host_arch()), into)
+        # Where it looks for the cross assembler.
+        (into / "usr/aarch64-linux-gnu").mkdir(exist_ok=True)
+        (into / "usr/aarch64-linux-gnu/bin").symlink_to("/usr/aarch64-linux-gnu/bin")
+
+    return step("gcc-10", fetch) / "usr/bin/aarch64-linux-gnu-gcc-10"
+
+
+def make_variables(kernel: str) -> list[str]:
+    """Return what make needs on its command line to build a module in the build root."""
+    # Modules are built without BTF, so pahole's absence deserves no warning.
+    no_btf = ["CONFIG_DEBUG_INFO_BTF_MODULES=", "CONFIG_PAHOLE_VERSION=0", "PAHOLE_VERSION=0"]
+    return [*root.CROSS, *no_btf, *([f"CC={_gcc_10()}"] if kernel == "5.10" else [])]
 
 
 def _plain_image(data: bytes) -> bytes:

@@ -5,6 +5,7 @@ import os
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from . import acpi, devicetree, kernels, layout, modules, qemu, root, userland
 from .board import CPUS, INTERRUPTS, SOCKETS, Board, Device, Pmu, Port, check_choices, cpus_of
@@ -37,14 +38,16 @@ class Options:
     append: str = ""
     clock: str = "host"
     parallel: bool = False
-    module: Path | None = None
+    module: Path | Literal[False] | None = None
 
     def __post_init__(self) -> None:
         check_choices(self, kernel=kernels.NAMES, driver=DRIVERS, clock=CLOCKS)
         if self.parallel and self.clock == "instructions":
             raise LabError("CPUs cannot run in parallel when the clock counts instructions")
+        if self.driver == "cspmu" and self.module is False:
+            raise LabError("a guest without cspmu.ko needs another driver, or none")
         if self.driver == "arm_cspmu" and self.kernel not in modules.PEER_KERNELS:
-            raise LabError(f"the lab has arm_cspmu only for {' and '.join(modules.PEER_KERNELS)}")
+            raise LabError(f"the lab has arm_cspmu only for {', '.join(modules.PEER_KERNELS)}")
 
 
 def _option(flag: str, kind: str, **properties: object) -> list[str]:
@@ -139,7 +142,7 @@ def _modules(options: Options) -> list[Path]:
     found = modules.peer(options.kernel)
     if options.module:
         found.append(Path(options.module))
-    elif options.driver == "cspmu" or (CHECKOUT / "Kbuild").exists():
+    elif options.module is None:
         found.append(modules.driver(options.kernel))
     return found
 

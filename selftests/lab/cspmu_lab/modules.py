@@ -9,15 +9,13 @@ from pathlib import Path
 from . import kernels, root, sources
 from .cache import CHECKOUT, JOBS, Command, LabError, key, lock, say, step, work
 
-PEER_KERNELS = ["7.3", "sanitizer"]
+PEER_KERNELS = ["7.3", "6.12", kernels.ONE_GROUP, "sanitizer"]
 SPARSE_KERNELS = ["6.12", "6.1"]
 
 
 def _kbuild(kernel: str, directory: Path, *options: str) -> Command:
-    # Modules are built without BTF, so pahole's absence deserves no warning.
-    no_btf = ["CONFIG_DEBUG_INFO_BTF_MODULES=", "CONFIG_PAHOLE_VERSION=0", "PAHOLE_VERSION=0"]
     return root.enter(["make", "-s", JOBS, "-C", kernels.headers(kernel), f"M={directory}",
-                       *root.CROSS, *no_btf, *options, "modules"])
+                       *kernels.make_variables(kernel), *options, "modules"])
 
 
 def _link_sources(files: list[Path], into: Path) -> None:
@@ -62,7 +60,9 @@ def driver(kernel: str, sparse: bool = False) -> Path:
 def peer(kernel: str) -> list[Path]:
     """Return the kernel's three arm_cspmu modules, which Debian does not build."""
     def build(into: Path) -> None:
-        shutil.copytree(sources.linux() / "drivers/perf/arm_cspmu", into, dirs_exist_ok=True)
+        version = kernels.release(kernel).partition("+")[0]
+        source = sources.stable(version) if kernel.startswith("6.12") else sources.linux()
+        shutil.copytree(source / sources.PEER, into, dirs_exist_ok=True)
         options = [f"CONFIG_{vendor}_CORESIGHT_PMU_ARCH_SYSTEM_PMU=m"
                    for vendor in ("ARM", "NVIDIA", "AMPERE")]
         work(f"building the kernel's arm_cspmu for {kernel}", _kbuild(kernel, into, *options))

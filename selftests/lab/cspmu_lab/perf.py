@@ -7,6 +7,8 @@ from pathlib import Path
 from . import apt, kernels
 from .cache import CACHE, step
 
+VERSIONS = ["6.1", "6.12", "7.3"]
+
 
 def program(version: str, arch: str) -> Path:
     """Return a script that runs that perf on any system of the architecture."""
