@@ -19,8 +19,22 @@ PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
 # Debian's modules are installed for Debian's interpreter, whatever is first in PATH.
 PYTHON ?= /usr/bin/python3
 
+GOALS := $(or $(MAKECMDGOALS),all)
+# These goals install the packages that they lack. Any other names them, as do a cross build and one
+# for a staging directory.
+INSTALLING_GOALS := install demo check% lint% bench% fuzz% soak guest arm64 lab-setup portable deb% rpm
+ifndef CSPMU_PACKAGES
+export CSPMU_PACKAGES := $(if $(filter $(INSTALLING_GOALS),$(GOALS)),install,name)
+endif
+ifneq ($(CROSS_COMPILE)$(DESTDIR),)
+export CSPMU_PACKAGES := name
+endif
+
 CFLAGS ?= -O2 -g
-WERROR ?= -Werror
+# Another compiler's warnings are no reason to deny somebody the tools.
+ifneq ($(filter check check-needs,$(GOALS)),)
+export WERROR ?= -Werror
+endif
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DCSPMU_VERSION='"$(VERSION)"' \
 	-Itools -Itools/lib -Idriver
@@ -33,6 +47,10 @@ LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS)
 # $(call objects,SOURCES)
 objects = $(patsubst %.c,$(O)/obj/%.o,$(1))
 
+# $(call settings,NAMES): these variables as a command's environment
+quote = '$(subst ','\'',$(1))'
+settings = $(foreach name,$(1),$(name)=$(call quote,$($(name))))
+
 # Each Build.mk adds to these:
 #   PRODUCTS        what "make" builds
 #   SANITIZED       what "make sanitized" builds again, as $(O)/sanitized/..., with ASan and UBSan
@@ -41,10 +59,11 @@ objects = $(patsubst %.c,$(O)/obj/%.o,$(1))
 #   BENCHMARKS      the bench-* targets
 #   LINT_NEEDS      what must exist before clang-tidy can parse the sources
 #   LINT_FLAGS      and the flags that it needs for that
-# It sets NEED_<name> to Debian packages; "| $(O)/need/<name>" on a rule installs them first.
+# It sets NEED_<name> to Debian packages; "| $(O)/need/<name>" on a rule sees to them first.
 LINT_FLAGS = $(BASE_FLAGS)
-NEED_compiler := gcc libc6-dev pkgconf
-NEED_check := python3-pytest python3-pytest-xdist
+NEED_compiler := gcc libc6-dev
+NEED_check := python3-pytest python3-pytest-xdist pkgconf
+NEEDS_OF_all := common cspmu report
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
@@ -55,9 +74,14 @@ include $(wildcard selftests/*/Build.mk Documentation/Build.mk packaging/Build.m
 
 all: $(PRODUCTS)
 
+# The compiler's turn comes first and covers the goals' other needs, so that one message names all.
+GOAL_NEEDS := $(sort $(foreach goal,$(GOALS),$(NEEDS_OF_$(goal))))
+NEED_compiler += $(foreach name,$(GOAL_NEEDS),$(NEED_$(name)))
+$(addprefix $(O)/need/,$(GOAL_NEEDS)): | $(O)/need/compiler
+
 .PRECIOUS: $(O)/need/%
 $(O)/need/%: $(MAKEFILE_LIST)
-	@$(if $(CROSS_COMPILE),true,scripts/need) $(NEED_$*)
+	@$(call settings,CC CPPFLAGS CFLAGS) scripts/need $(NEED_$*)
 	@mkdir -p $(@D) && touch $@
 
 $(O)/obj/%.o: %.c VERSION | $(O)/need/compiler

@@ -13,9 +13,12 @@ PRODUCTS_command := $(O)/cspmu man
 PRODUCTS_report := $(O)/cspmu-report man
 PRODUCTS_library := $(LIBCSPMU) $(LIBCSPMU_SHARED) $(O)/libcspmu.pc
 
-quote = '$(subst ','\'',$(1))'
-INSTALLER = SONAME=$(LIBCSPMU_SONAME) $(foreach name,O VERSION PARTS KVER DESTDIR BINDIR LIBDIR \
-	INCLUDEDIR DATADIR UNITDIR MODPROBEDIR,$(name)=$(call quote,$($(name)))) packaging/install
+NEEDS_OF_command := common cspmu man
+NEEDS_OF_report := common report man
+NEEDS_OF_parts := $(foreach part,$(PARTS),$(NEEDS_OF_$(part)))
+
+INSTALLER = SONAME=$(LIBCSPMU_SONAME) $(call settings,O VERSION PARTS KVER DESTDIR BINDIR LIBDIR \
+	INCLUDEDIR DATADIR UNITDIR MODPROBEDIR) packaging/install
 
 parts: $(foreach part,$(PARTS),$(PRODUCTS_$(part)))
 
