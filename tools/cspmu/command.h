@@ -19,11 +19,18 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
+/* Newer linkers drop a section that nothing names unless told; older ones keep it. */
+#if __has_attribute(retain)
+#define RETAINED __attribute__((used, retain))
+#else
+#define RETAINED __attribute__((used))
+#endif
+
 /* The linker gathers the commands, so adding one is adding a file. */
 #define COMMAND(name, order, function, summary)                                           \
 	static const struct command command_##name = { #name, summary, order, function }; \
 	static const struct command *const command_entry_##name                           \
-		__attribute__((used, retain, section("cspmu_commands"))) = &command_##name
+		RETAINED __attribute__((section("cspmu_commands"))) = &command_##name
 
 /*
  * Report the '?' or ':' that getopt_long() just returned, and give EXIT_USAGE. The string of short

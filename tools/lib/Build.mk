@@ -32,8 +32,7 @@ $(O)/libcspmu.pc: tools/lib/libcspmu.pc.in FORCE
 
 .PHONY: FORCE
 
-# A file that includes libperf's headers is compiled with $(LIBPERF_FLAGS), after $(LIBPERF). Its
-# struct perf_event_attr is then libperf's, which can be longer than the one that other files see.
+# A file that includes libperf's headers is compiled with $(LIBPERF_FLAGS), after $(LIBPERF).
 LIBPERF := $(O)/libperf/libs
 LIBPERF_FLAGS = $(shell cat $(O)/libperf/cflags)
 LIBPERF_LIBS = $(shell cat $(LIBPERF))
@@ -42,7 +41,8 @@ LINT_FLAGS += $(subst -isystem,-idirafter,$(LIBPERF_FLAGS))
 
 $(LIBPERF): tools/lib/build-libperf | $(O)/need/compiler
 	@echo "  BUILD   libperf"
-	@CC='$(CC)' AR='$(AR)' CFLAGS='$(CPPFLAGS) $(CFLAGS)' $< $(@D) '$(CACHE)'
+	@CC='$(CC)' AR='$(AR)' CFLAGS='$(CPPFLAGS) $(CFLAGS)' LDFLAGS='$(LDFLAGS)' \
+		$< $(@D) '$(CACHE)'
 
 EXAMPLE_OBJECT := $(call objects,tools/lib/examples/count.c)
 

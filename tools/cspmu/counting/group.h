@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One group of system-wide events, opened through libperf. */
+/* One group of system-wide events. */
 #ifndef CSPMU_COUNTING_GROUP_H
 #define CSPMU_COUNTING_GROUP_H
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A growing buffer, and the encodings of perf.data in this machine's byte order. */
-#include <linux/perf_event.h>
 #include <string.h>
 
 #include "bytes.h"
+#include "common/perf-abi.h"
 
 void put(struct bytes *bytes, const void *data, size_t size)
 {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A plan and its counts as the events, feature and samples of a recording. */
-#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -34,9 +33,10 @@ void put_comm(struct bytes *records, uint32_t pid, uint32_t tid, const char *nam
 static void describe_event(struct writer *writer, const struct plan *plan,
 			   const struct plan_event *event)
 {
-	struct perf_event_attr attr = {
+	union padded_attr padded = {};
+
+	padded.attr = (struct perf_event_attr){
 		.type = plan->pmus[event->pmu].type,
-		.size = WRITER_ATTR_SIZE,
 		.config = event->config.word[0],
 		.config1 = event->config.word[1],
 		.config2 = event->config.word[2],
@@ -46,9 +46,7 @@ static void describe_event(struct writer *writer, const struct plan *plan,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 	};
-
-	_Static_assert(sizeof(attr) >= WRITER_ATTR_SIZE, "the kernel headers are older than 5.13");
-	writer_add_event(writer, &attr, event->text);
+	writer_add_event(writer, padded, event->text);
 }
 
 void counts_describe(struct writer *writer, const struct plan *plan, uint64_t interval_ns)

@@ -1,41 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Sampling what every CPU runs, through libperf's ring buffers. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/timerfd.h>
 #include <time.h>
 #include <unistd.h>
 
-#include <linux/perf_event.h>
 #include <perf/core.h>
 #include <perf/cpumap.h>
-#include <perf/event.h>
 #include <perf/evlist.h>
 #include <perf/evsel.h>
 #include <perf/mmap.h>
 #include <perf/threadmap.h>
-/* Only these give the descriptors, which we must poll with others and keep from the command. */
-#include <internal/evsel.h>
-#include <internal/xyarray.h>
-
-/* libperf's headers bring the kernel's versions of these. */
-#undef ARRAY_SIZE
-#undef MAX
-#undef MIN
-#undef roundup
 
 #include "common/message.h"
 #include "counts.h"
+#include "diagnosis.h"
 #include "profile.h"
 
 /* With its control page, this is within what any user may lock for each CPU by default. */
 #define RING_SIZE (256 * 1024)
+/*
+ * libperf cannot wait for its rings together with our own descriptors, so a timer drains them. The
+ * highest sampling rate fills less than half a ring in this time.
+ */
+#define DRAIN_NS (20 * NS_PER_MS)
+
+struct lost_record {
+	struct perf_event_header header;
+	uint64_t id;
+	uint64_t lost;
+};
 
 struct profile {
 	struct perf_evlist *evlist;
 	struct perf_evsel *evsel;
+	int timer;
 	uint64_t id;
 	uint64_t samples;
 	uint64_t lost;
@@ -52,7 +54,8 @@ static struct perf_event_attr sampling_attr(unsigned int hertz)
 {
 	return (struct perf_event_attr){
 		.type = PERF_TYPE_SOFTWARE,
-		.size = WRITER_ATTR_SIZE,
+		/* libperf keeps only as much as its own struct holds, and 5.10's is the shortest. */
+		.size = PERF_ATTR_SIZE_VER6,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_freq = hertz,
 		.freq = 1,
@@ -61,15 +64,12 @@ static struct perf_event_attr sampling_attr(unsigned int hertz)
 		.exclude_idle = 1,
 		.mmap = 1,
 		.mmap2 = 1,
-		.build_id = 1,
 		.comm = 1,
 		.comm_exec = 1,
 		.task = 1,
 		.sample_id_all = 1,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
-		.watermark = 1,
-		.wakeup_watermark = RING_SIZE / 2,
 	};
 }
 
@@ -80,29 +80,19 @@ static void explain(int error, unsigned int hertz)
 	else if (error == EINVAL)
 		fail("cannot sample the CPUs at %u Hz: %s; compare kernel.perf_event_max_sample_rate",
 		     hertz, strerror(error));
-	else if (error == EMFILE)
-		fail("cannot sample the CPUs: each needs a file descriptor; raise \"ulimit -n\"");
+	else if (error == EMFILE || error == ENFILE)
+		fail("cannot sample the CPUs: %s", diagnose_failure(error));
 	else
 		fail("cannot sample the CPUs: %s", strerror(error));
 }
 
-size_t profile_rings(const struct profile *profile)
-{
-	return xyarray__max_x(profile->evsel->fd);
-}
-
-int profile_fd(const struct profile *profile, size_t ring)
-{
-	return *(int *)xyarray__entry(profile->evsel->fd, ring, 0);
-}
-
-static bool open_rings(struct profile *profile, struct perf_event_attr *attr)
+static bool open_rings(struct profile *profile, union padded_attr *padded)
 {
 	struct perf_thread_map *threads = perf_thread_map__new_dummy();
 	struct perf_cpu_map *cpus = perf_cpu_map__new(NULL);
 	int result;
 
-	profile->evsel = perf_evsel__new(attr);
+	profile->evsel = perf_evsel__new(&padded->attr);
 	profile->evlist = perf_evlist__new();
 	if (!threads || !cpus || !profile->evsel || !profile->evlist)
 		die("out of memory");
@@ -112,40 +102,67 @@ static bool open_rings(struct profile *profile, struct perf_event_attr *attr)
 	perf_thread_map__put(threads);
 
 	result = perf_evlist__open(profile->evlist);
+	/* Before Linux 5.12, a mapping names its file by device and inode only. */
+	if (result == -EINVAL) {
+		padded->flags &= ~ATTR_BUILD_ID;
+		memcpy(perf_evsel__attr(profile->evsel), padded, padded->attr.size);
+		result = perf_evlist__open(profile->evlist);
+	}
 	if (result) {
-		explain(-result, attr->sample_freq);
+		explain(-result, padded->attr.sample_freq);
 		return false;
 	}
-	for (size_t i = 0; i < profile_rings(profile); i++)
-		fcntl(profile_fd(profile, i), F_SETFD, FD_CLOEXEC);
 	if (perf_evlist__mmap(profile->evlist, MAX(RING_SIZE / sysconf(_SC_PAGESIZE), 1))) {
 		fail("cannot map the buffers for samples: %s; raise kernel.perf_event_mlock_kb or \"ulimit -l\"",
 		     strerror(errno));
 		return false;
 	}
+	perf_evlist__enable(profile->evlist);
+	/* The user's command would inherit libperf's descriptors. A mapped event lives without one. */
+	perf_evlist__close(profile->evlist);
 	return true;
+}
+
+static bool start_timer(struct profile *profile)
+{
+	static const struct itimerspec period = { { 0, DRAIN_NS }, { 0, DRAIN_NS } };
+
+	profile->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (profile->timer >= 0 && !timerfd_settime(profile->timer, 0, &period, NULL))
+		return true;
+	fail("cannot start a timer: %s", strerror(errno));
+	return false;
 }
 
 struct profile *profile_start(struct writer *writer, size_t event, unsigned int hertz)
 {
 	struct profile *profile = xcalloc(1, sizeof(*profile));
-	struct perf_event_attr attr = sampling_attr(hertz);
+	union padded_attr padded = {};
 
+	padded.attr = sampling_attr(hertz);
+	padded.flags |= ATTR_BUILD_ID;
+	profile->timer = -1;
 	libperf_init(stay_silent);
-	if (!open_rings(profile, &attr)) {
+	if (!open_rings(profile, &padded) || !start_timer(profile)) {
 		profile_free(profile);
 		return NULL;
 	}
 	profile->id = writer_event_id(event);
-	writer_add_event(writer, &attr, "cpu-clock");
-	perf_evlist__enable(profile->evlist);
+	writer_add_event(writer, padded, "cpu-clock");
 	return profile;
+}
+
+int profile_timer(const struct profile *profile)
+{
+	return profile->timer;
 }
 
 void profile_free(struct profile *profile)
 {
 	if (!profile)
 		return;
+	if (profile->timer >= 0)
+		close(profile->timer);
 	perf_evlist__munmap(profile->evlist);
 	perf_evlist__close(profile->evlist);
 	perf_evlist__remove(profile->evlist, profile->evsel);
@@ -155,27 +172,30 @@ void profile_free(struct profile *profile)
 }
 
 /* The kernel gives each CPU an id of its choice, which could be that of a count in the file. */
-static void keep(struct profile *profile, struct bytes *records, const union perf_event *event)
+static void keep(struct profile *profile, struct bytes *records,
+		 const struct perf_event_header *header)
 {
-	bool sample = event->header.type == PERF_RECORD_SAMPLE;
-	size_t id = sample ? sizeof(event->header) : event->header.size - sizeof(profile->id);
+	bool sample = header->type == PERF_RECORD_SAMPLE;
+	size_t id = sample ? sizeof(*header) : header->size - sizeof(profile->id);
 	size_t start = records->size;
 
-	put(records, event, event->header.size);
+	put(records, header, header->size);
 	memcpy(records->data + start + id, &profile->id, sizeof(profile->id));
 	profile->samples += sample;
-	if (event->header.type == PERF_RECORD_LOST) {
-		memcpy(records->data + start + offsetof(struct perf_record_lost, id), &profile->id,
+	if (header->type == PERF_RECORD_LOST) {
+		memcpy(records->data + start + offsetof(struct lost_record, id), &profile->id,
 		       sizeof(profile->id));
-		profile->lost += event->lost.lost;
+		profile->lost += ((const struct lost_record *)header)->lost;
 	}
 }
 
 void profile_drain(struct profile *profile, struct writer *writer)
 {
 	struct perf_mmap *ring;
-	union perf_event *event;
+	uint64_t expirations;
+	const void *event;
 
+	(void)!read(profile->timer, &expirations, sizeof(expirations));
 	perf_evlist__for_each_mmap(profile->evlist, ring, false)
 	{
 		if (perf_mmap__read_init(ring))

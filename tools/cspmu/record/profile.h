@@ -11,9 +11,8 @@ struct profile;
 struct profile *profile_start(struct writer *writer, size_t event, unsigned int hertz);
 void profile_free(struct profile *profile);
 
-/* Each CPU has a ring buffer, whose descriptor is ready when it is half full. */
-size_t profile_rings(const struct profile *profile);
-int profile_fd(const struct profile *profile, size_t ring);
+/* A descriptor that is ready whenever the ring buffers, one for each CPU, are due to be drained. */
+int profile_timer(const struct profile *profile);
 /* Move what the ring buffers hold to the writer's records. */
 void profile_drain(struct profile *profile, struct writer *writer);
 

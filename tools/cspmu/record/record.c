@@ -20,6 +20,8 @@
 /* A prime, so that sampling does not keep step with the timer tick or with periodic work. */
 #define DEFAULT_HERTZ 499
 #define MOST_HERTZ 100000
+/* Samples wait in memory for the end of the interval, up to this many bytes. */
+#define MOST_UNSAVED (256 * 1024)
 
 enum {
 	OPTION_PROFILE = 0x100,
@@ -150,7 +152,7 @@ static int save(struct run *run, const struct session_interval *interval)
 	if (run->profile)
 		profile_drain(run->profile, run->writer);
 	if (!interval)
-		return writer_records(run->writer)->size ? writer_commit(run->writer) : 0;
+		return writer_records(run->writer)->size < MOST_UNSAVED ? 0 : writer_commit(run->writer);
 	if (counts_write(run->writer, plan, run->session, interval))
 		return -1;
 	run->intervals++;
@@ -161,26 +163,22 @@ static int save(struct run *run, const struct session_interval *interval)
 
 static int record_intervals(struct run *run)
 {
-	size_t rings = run->profile ? profile_rings(run->profile) : 0;
-	struct pollfd *fds = xcalloc(rings + 1, sizeof(*fds)), *links = &fds[rings];
+	struct pollfd fds[] = {
+		{ target_watch_links(&run->target), POLLIN, 0 },
+		{ run->profile ? profile_timer(run->profile) : -1, POLLIN, 0 },
+	};
+	const struct pollfd *links = &fds[0];
 	enum session_wake wake = SESSION_TICK;
 	int result = 0;
 
-	for (size_t i = 0; i < rings; i++)
-		fds[i] = (struct pollfd){ profile_fd(run->profile, i), POLLIN, 0 };
-	*links = (struct pollfd){ target_watch_links(&run->target), POLLIN, 0 };
 	while (!result && wake != SESSION_END) {
 		const struct session_interval *interval;
 		uint64_t expirations;
 
-		wake = session_wait(run->session, fds, rings + 1);
+		wake = session_wait(run->session, fds, ARRAY_SIZE(fds));
 		interval = wake == SESSION_OTHER ? NULL : session_read(run->session);
 		if (links->revents && read(links->fd, &expirations, sizeof(expirations)) > 0)
 			target_refresh_links(&run->target);
-		/* An event in an error state would stay ready for ever. */
-		for (size_t i = 0; i < rings; i++)
-			if (fds[i].revents & ~POLLIN)
-				fds[i].fd = -1;
 		result = save(run, interval);
 	}
 	if (result || counts_finish(run->writer))
@@ -189,7 +187,6 @@ static int record_intervals(struct run *run)
 			      run->output.path, strerror(errno), run->intervals);
 	if (links->fd >= 0)
 		close(links->fd);
-	free(fds);
 	return result;
 }
 

@@ -2,7 +2,6 @@
 /* What was running before a profile began, from /proc. */
 #include <dirent.h>
 #include <inttypes.h>
-#include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 
 #include "build_id.h"
 #include "common/message.h"
+#include "common/perf-abi.h"
 #include "counts.h"
 #include "environment.h"
 #include "tasks.h"

@@ -19,6 +19,12 @@
 #define RECORD_EVENT_UPDATE 78
 #define EVENT_UPDATE_NAME 2
 
+/*
+ * Attributes are stored at this size (PERF_ATTR_SIZE_VER7), whatever the headers that we were built
+ * with, because perf refuses any that is longer than its own.
+ */
+#define WRITER_ATTR_SIZE 128
+
 struct section {
 	uint64_t offset;
 	uint64_t size;
@@ -80,16 +86,17 @@ uint64_t writer_size(const struct writer *writer)
 	return writer->header.data.offset + writer->header.data.size + writer->table.size;
 }
 
-void writer_add_event(struct writer *writer, const void *attr, const char *name)
+void writer_add_event(struct writer *writer, union padded_attr attr, const char *name)
 {
 	struct bytes *names = &writer->features[FEATURE_EVENT_DESC];
 	uint64_t id = writer_event_id(writer->attrs.size / WRITER_ATTR_SIZE);
 	size_t record;
 
-	put(&writer->attrs, attr, WRITER_ATTR_SIZE);
+	attr.attr.size = WRITER_ATTR_SIZE;
+	put(&writer->attrs, &attr, WRITER_ATTR_SIZE);
 
 	list_grow(names, 0);
-	put(names, attr, WRITER_ATTR_SIZE);
+	put(names, &attr, WRITER_ATTR_SIZE);
 	put_u32(names, 1);
 	put_string(names, name);
 	put_u64(names, id);

@@ -7,14 +7,9 @@
 #define RECORD_WRITER_H
 
 #include "bytes.h"
+#include "common/perf-abi.h"
 
 #define WRITER_FEATURES 256
-
-/*
- * Attributes are stored at this size (PERF_ATTR_SIZE_VER7), whatever the headers that we were built
- * with, because perf refuses any that is longer than its own.
- */
-#define WRITER_ATTR_SIZE 128
 
 /* Event i has the one id i + 1; to perf, 0 means the first event. */
 static inline uint64_t writer_event_id(size_t event)
@@ -28,7 +23,7 @@ struct writer *writer_new(void);
 void writer_free(struct writer *writer);
 
 /* Before writer_begin(): add an event, and get the buffer of a feature, which is left out if empty. */
-void writer_add_event(struct writer *writer, const void *attr, const char *name);
+void writer_add_event(struct writer *writer, union padded_attr attr, const char *name);
 struct bytes *writer_feature(struct writer *writer, unsigned int feature);
 
 /* The records that the next writer_begin() or writer_commit() adds, all or none. */
