@@ -6,5 +6,6 @@
 #include "util.h"
 
 bool parse_duration(const char *text, uint64_t bare_unit_ns, uint64_t *ns);
+int fail_duration(const char *option, const char *text, const char *bare_unit);
 
 #endif

@@ -238,7 +238,7 @@ int counters_cpu(const struct counters *counters, size_t event)
 }
 
 /* A driver refuses a group that could never fit. The trial is never enabled, so disturbs nobody. */
-void counters_measure(struct metric_pmu *pmu, const char *sysfs)
+void counters_measure(struct metric_pmu *pmu, const struct cspmu_config *filters, const char *sysfs)
 {
 	int cpu = serving_cpu(sysfs, &pmu->id, false), error = 0;
 	struct cspmu_config config = {};
@@ -248,7 +248,7 @@ void counters_measure(struct metric_pmu *pmu, const char *sysfs)
 	if (cpu < 0)
 		return;
 	group = group_new(pmu->id.type, cpu, MOST_TRIED + 1);
-	while (count < MOST_TRIED && !(error = -group_add(group, &config)))
+	while (count < MOST_TRIED && !(error = -group_add(group, filters)))
 		count++;
 	pmu->counters = count;
 	/* With the others taken, cycles fit only if they have a counter of their own. */

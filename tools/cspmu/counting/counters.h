@@ -18,7 +18,11 @@ int counters_enable(struct counters *counters);
 uint64_t counters_read(struct counters *counters, struct plan_count *counts);
 int counters_cpu(const struct counters *counters, size_t event);
 
-/* For a driver without caps/: find the counters by trial. If nothing opens, nothing changes. */
-void counters_measure(struct metric_pmu *pmu, const char *sysfs);
+/*
+ * For a driver without caps/: find by trial how many events with @filters can be counted at once.
+ * If nothing opens, nothing changes.
+ */
+void counters_measure(struct metric_pmu *pmu, const struct cspmu_config *filters,
+		      const char *sysfs);
 
 #endif

@@ -29,23 +29,57 @@ static const struct word keys[] = {
 	{ "dev", BY_DEVICE },	 { "src", BY_SRC }, { "dst", BY_DST },	 {},
 };
 
-/* Add the bits of a list of words. False if the list is empty or has another word. */
-static bool parse_words(const char *text, const struct word *words, unsigned int *bits)
+/* What people try in place of a target. */
+static const struct {
+	struct word words[5];
+	const char *advice;
+} guesses[] = {
+	{ { { "pcie", 1 }, { "pci", 1 }, { "io", 1 } },
+	  "use dma for what devices read and write, or mmio for what is sent to them" },
+	{ { { "dram", 1 }, { "memory", 1 }, { "ddr", 1 }, { "cache", 1 } }, "use mem" },
+	{ { { "gpu", 1 }, { "c2c", 1 }, { "nvlink", 1 }, { "cnvlink", 1 } },
+	  "use link for what a GPU reads and writes, or mem for the CPUs' use of its memory" },
+};
+
+/* The bit of the word that @text starts with, or 0. */
+static unsigned int find_word(const char *text, const struct word *word)
+{
+	size_t length = strcspn(text, SEPARATORS);
+
+	while (word->name && (strlen(word->name) != length || strncasecmp(word->name, text, length)))
+		word++;
+	return word->bit;
+}
+
+/* Add the bits of a list of words. Returns NULL, or where the list lacks one of @words. */
+static const char *parse_words(const char *text, const struct word *words, unsigned int *bits)
 {
 	text += strspn(text, SEPARATORS);
 	do {
-		size_t length = strcspn(text, SEPARATORS);
-		const struct word *word = words;
+		unsigned int bit = find_word(text, words);
 
-		while (word->name &&
-		       (strlen(word->name) != length || strncasecmp(word->name, text, length)))
-			word++;
-		if (!word->name)
-			return false;
-		*bits |= word->bit;
-		text += length + strspn(text + length, SEPARATORS);
+		if (!bit)
+			return text;
+		*bits |= bit;
+		text += strcspn(text, SEPARATORS);
+		text += strspn(text, SEPARATORS);
 	} while (*text);
-	return true;
+	return NULL;
+}
+
+static int take_targets(const char *text, unsigned int *bits)
+{
+	const char *wrong = parse_words(text, targets, bits);
+
+	if (!wrong)
+		return EXIT_DONE;
+	for (size_t i = 0; i < ARRAY_SIZE(guesses); i++)
+		if (find_word(wrong, guesses[i].words))
+			return fail_usage("\"%.*s\" is no target: %s", (int)strcspn(wrong, SEPARATORS),
+					  wrong, guesses[i].advice);
+	return fail_usage(
+		"\"%s\" is not mem, dma, mmio or link; an event follows -e, and a command follows --",
+		text);
 }
 
 static int add_patterns(struct target *target, const char *text)
@@ -78,7 +112,7 @@ static bool is_bar(const char *text)
 static int take_interval(const char *text, uint64_t *ns)
 {
 	if (!parse_duration(text, NS_PER_MS, ns))
-		return fail_usage("-I takes a time such as 1s, 250ms or 250, not \"%s\"", text);
+		return fail_duration("-I", text, "milliseconds");
 	if (*ns < SHORTEST_INTERVAL_NS)
 		return fail_usage(
 			"-I %s is too short: the least is 100us, and a bare number is milliseconds",
@@ -88,9 +122,9 @@ static int take_interval(const char *text, uint64_t *ns)
 
 static int take_duration(const char *text, uint64_t *ns)
 {
-	if (parse_duration(text, NS_PER_S, ns) && *ns)
-		return EXIT_DONE;
-	return fail_usage("--duration takes a time such as 10s, not \"%s\"", text);
+	if (!parse_duration(text, NS_PER_S, ns))
+		return fail_duration("--duration", text, "seconds");
+	return *ns ? EXIT_DONE : fail_usage("--duration must be more than 0; leave it out for no limit");
 }
 
 static int take_count(const char *text, uint64_t *count)
@@ -109,13 +143,9 @@ int target_option(struct target *target, int option, char **argv)
 
 	switch (option) {
 	case TARGET_WORD:
-		if (parse_words(argument, targets, &target->targets))
-			return EXIT_DONE;
-		return fail_usage(
-			"\"%s\" is not mem, dma, mmio or link; an event follows -e, and a command follows --",
-			argument);
+		return take_targets(argument, &target->targets);
 	case TARGET_BY:
-		if (parse_words(argument, keys, &target->by))
+		if (!parse_words(argument, keys, &target->by))
 			return EXIT_DONE;
 		return fail_usage("--by takes socket, pmu, port, device, src and dst, not \"%s\"",
 				  argument);

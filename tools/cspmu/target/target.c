@@ -44,7 +44,7 @@ static void fill_in_defaults(struct target *target)
 void target_measure(const struct target *target, struct metric_pmu *pmu)
 {
 	if (!pmu->counters && pmu->model && !target->offline)
-		counters_measure(pmu, target->sysfs);
+		counters_measure(pmu, &(struct cspmu_config){}, target->sysfs);
 }
 
 /* One line for all, since a machine can have dozens. */
