@@ -81,7 +81,7 @@ def test_range_is_exact_or_refused_with_the_tightest_windows():
     windows = [(base, 1 << order) for order in range(10) for base in range(0, 512, 1 << order)]
     cases = rng.sample(windows, 100) + [(rng.randrange(256), rng.randint(1, 256))
                                         for _ in range(400)]
-    answers = encode_each([f"{TARGET}/range={base:#x}+{size}/" for base, size in cases],
+    answers = encode_each([f"{TARGET}/range={base:#x}+{size:#x}/" for base, size in cases],
                           "--board", "tegra410")
     for (base, size), answer in zip(cases, answers):
         if (base, size) in windows:

@@ -38,9 +38,10 @@ def test_kernels_driver_lacks_the_additions_and_we_say_what_to_write(tmp_path):
         ("nvidia_pcie_pmu_1", 0, 4, 0)]
 
 
-def test_identifier_outranks_the_name(tmp_path):
-    write_sysfs(tmp_path, [Pmu("nvidia_ucf_pmu_0", {**GENERIC, "identifier": "2cf1036b"})])
-    assert "does not know" in cspmu("list", "--sysfs", tmp_path).stdout
+@pytest.mark.parametrize("identifier, kind", [("2cf1036b", "Jetson"), ("2cf3036b", "not know")])
+def test_identifier_outranks_the_name(tmp_path, identifier, kind):
+    write_sysfs(tmp_path, [Pmu("nvidia_ucf_pmu_0", {**GENERIC, "identifier": identifier})])
+    assert kind in cspmu("list", "--sysfs", tmp_path).stdout
 
 
 def test_older_drivers_generic_fields_are_taken_as_they_are(tmp_path):
@@ -66,6 +67,23 @@ def test_group_must_fit_the_counters_and_windows(tmp_path):
     assert encode(tmp_path, f"{{{PCIE}/r1/,{PCIE}/r2/,{PCIE}/cycles/}}").status == 0
     assert "2 event counters" in encode(tmp_path, f"{{{PCIE}/r1/,{PCIE}/r2/,{PCIE}/r3/}}").stderr
     assert "0 address windows" in encode(tmp_path, f"{{{target.name}/range=0+1M/}}").stderr
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_identical_events_take_one_counter_only_if_the_driver_shares(tmp_path, shared):
+    sharing = {"caps__shared_counters": "1"} if shared else {}
+    write_sysfs(tmp_path, [pcie(caps__counters="2", **sharing)])
+
+    def fits(*members):
+        group = ",".join(f"{PCIE}/{terms}/" for terms in members)
+        return encode(tmp_path, f"{{{group}}}").status == 0
+
+    assert fits("rd_req", "wr_req", "event=2") == shared
+    # A mask that is left out is programmed as all ones.
+    assert fits("rd_req", "wr_req", "rd_req,ports=0-7") == shared
+    assert fits("bdf=1:0.0,rd_req", "wr_req", "rd_req") == shared
+    assert fits("cycles", "rd_req", "cycles") == shared
+    assert not fits("rd_req", "wr_req", "rd_req,ports=0")
 
 
 def test_later_words_are_shown_where_a_pmu_has_them(tmp_path):

@@ -14,6 +14,9 @@ def test_agrees_with_every_recorded_encoding(board, where, tmp_path):
     source = ["--board", board]
     if where != "offline":
         source = ["--sysfs", write_sysfs(tmp_path, board_pmus(board, where == "our sysfs"))]
+    else:
+        # That was refused by a machine of two sockets. A board stands for those of four too.
+        rows = [row for row in rows if not row["event"].startswith("nvidia_pcie_pmu_2/")]
     assert len(rows) >= 10
     for row, answer in zip(rows, encode_each([row["event"] for row in rows], *source)):
         expected = [(pmu, row["config"], row["config1"], row["config2"])

@@ -20,6 +20,11 @@ struct cap {
 	char *value;
 };
 
+struct chosen {
+	struct cspmu_pmu **pmus;
+	size_t count;
+};
+
 struct listed {
 	struct cspmu_pmu *pmu;
 	char *cpumask;
@@ -274,39 +279,67 @@ static bool are_alike(const struct cspmu_pmu *a, const struct cspmu_pmu *b)
 	for (i = 0; (p = cspmu_pmu_named_event(a, i)) && (q = cspmu_pmu_named_event(b, i)); i++)
 		if (strcmp(p->name, q->name) || strcmp(p->terms, q->terms))
 			return false;
-	return !p && !cspmu_pmu_named_event(b, i) && cspmu_pmu_model(a) == cspmu_pmu_model(b);
+	return !p && !cspmu_pmu_named_event(b, i) && cspmu_pmu_model(a) == cspmu_pmu_model(b) &&
+	       cspmu_pmu_companion(a) == cspmu_pmu_companion(b);
+}
+
+static void print_heading(const struct cspmu_pmu *pmu)
+{
+	const struct cspmu_model *model = cspmu_pmu_model(pmu);
+
+	if (model && cspmu_model_is_jetson(cspmu_pmu_identifier(pmu)))
+		puts("a PMU of NVIDIA Jetson: only NVIDIA's own driver knows its events");
+	else if (model)
+		printf("%s (%s): %s\n", model->name, cspmu_model_chip(model)->title, model->help);
+	else if (cspmu_pmu_companion(pmu))
+		printf("%s (not a CoreSight PMU): %s\n", cspmu_pmu_companion(pmu)->name,
+		       cspmu_pmu_help(pmu));
+	else
+		puts("not a CoreSight PMU");
 }
 
 static void print_tables(const struct listed *listed, size_t count)
 {
 	for (size_t first = 0, end; first < count; first = end) {
 		const struct cspmu_pmu *pmu = listed[first].pmu;
-		const struct cspmu_model *model = cspmu_pmu_model(pmu);
+		const struct cspmu_model *mistake = cspmu_pmu_mistaken_for(pmu);
 
 		for (end = first + 1; end < count && are_alike(pmu, listed[end].pmu);)
 			end++;
 		printf("%s== ", first ? "\n" : "");
-		if (model)
-			printf("%s (%s): %s\n\n", model->name, cspmu_model_chip(model)->title,
-			       model->help);
-		else
-			puts("not a CoreSight PMU\n");
+		print_heading(pmu);
+		putchar('\n');
 		print_pmus(listed + first, end - first);
+		if (mistake) {
+			printf("\nThe running driver gives it the fields and events of %s, which are wrong for it.\n"
+			       "Only cycles can be counted. See \"cspmu doctor\".\n",
+			       cspmu_model_chip(mistake)->title);
+			continue;
+		}
 		print_fields(pmu);
 		print_events(pmu);
 	}
 }
 
-static int list_pmus(struct cspmu_set *set, const bool *chosen, bool json)
+static int by_name(const void *a, const void *b)
 {
-	struct listed *listed = xcalloc(cspmu_set_count(set) + 1, sizeof(*listed));
+	return strverscmp(cspmu_pmu_name(*(struct cspmu_pmu *const *)a),
+			  cspmu_pmu_name(*(struct cspmu_pmu *const *)b));
+}
+
+/* In the order of their names, and each once. */
+static int list_pmus(const struct chosen *chosen, bool json)
+{
+	struct listed *listed = xcalloc(chosen->count + 1, sizeof(*listed));
 	int status = EXIT_DONE;
 	size_t count = 0;
 
-	for (size_t i = 0; i < cspmu_set_count(set); i++) {
-		if (!chosen[i])
+	if (chosen->count)
+		qsort(chosen->pmus, chosen->count, sizeof(*chosen->pmus), by_name);
+	for (size_t i = 0; i < chosen->count; i++) {
+		if (i && chosen->pmus[i] == chosen->pmus[i - 1])
 			continue;
-		listed[count] = (struct listed){ .pmu = cspmu_set_pmu(set, i) };
+		listed[count] = (struct listed){ .pmu = chosen->pmus[i] };
 		if (read_pmu(&listed[count])) {
 			release(&listed[count]);
 			status = EXIT_FAILED;
@@ -326,40 +359,36 @@ static int list_pmus(struct cspmu_set *set, const bool *chosen, bool json)
 }
 
 static int choose(const struct source *source, struct cspmu_set *set, const char *pattern,
-		  bool *chosen)
+		  struct chosen *chosen)
 {
-	size_t room = cspmu_set_count(set);
-	struct cspmu_pmu **pmus = xcalloc(room + 1, sizeof(*pmus));
+	size_t room = cspmu_set_count(set) + 1;
+	struct cspmu_pmu **pmus = xcalloc(room, sizeof(*pmus));
 	struct cspmu_error error;
 	int count = cspmu_set_match(set, pattern, pmus, room, &error);
 
-	for (size_t i = 0, next = 0; count > 0 && i < room; i++) {
-		if (cspmu_set_pmu(set, i) == pmus[next]) {
-			chosen[i] = true;
-			next++;
-		}
-	}
+	for (int i = 0; i < count; i++)
+		*ARRAY_APPEND(chosen->pmus, chosen->count) = pmus[i];
 	free(pmus);
 	return count < 0 ? source_fail(source, set, NULL, pattern, &error) : EXIT_DONE;
 }
 
 static int list(const struct source *source, char **patterns, bool all, bool json)
 {
+	struct chosen chosen = {};
 	struct cspmu_set *set;
 	int status = source_open(source, &set);
-	bool *chosen;
 
 	if (status)
 		return status;
-	chosen = xcalloc(cspmu_set_count(set) + 1, sizeof(*chosen));
 	for (size_t i = 0; !*patterns && i < cspmu_set_count(set); i++)
-		chosen[i] = all || cspmu_pmu_is_coresight(cspmu_set_pmu(set, i));
+		if (all || cspmu_pmu_is_coresight(cspmu_set_pmu(set, i)))
+			*ARRAY_APPEND(chosen.pmus, chosen.count) = cspmu_set_pmu(set, i);
 	if (!*patterns && !all)
 		status = source_need_coresight(source, set);
 	for (; *patterns; patterns++)
-		status |= choose(source, set, *patterns, chosen);
-	status |= list_pmus(set, chosen, json);
-	free(chosen);
+		status |= choose(source, set, *patterns, &chosen);
+	status |= list_pmus(&chosen, json);
+	free(chosen.pmus);
 	cspmu_set_free(set);
 	return status;
 }

@@ -27,7 +27,8 @@ enum {
 	{                                                      \
 		"sysfs", required_argument, NULL, OPTION_SYSFS \
 	}
-#define BOARD_HELP "      --board NAME  work offline, for grace, tegra410 or ampere\n"
+#define BOARD_HELP \
+	"      --board NAME  work offline: grace, gh200, gb200, tegra410, vera or ampere\n"
 #define SYSFS_HELP "      --sysfs DIR   read a copy of /sys\n"
 
 /* Take @option if it is one of the two. */

@@ -92,28 +92,54 @@ static bool is_meant_for(struct span name, const struct cspmu_model *model)
 	return name.length < 2 || is_digit(name.text[1]);
 }
 
+/* The first and the last of the PMUs that @name is meant for, if any. @set may be NULL. */
+static bool find_siblings(const struct cspmu_set *set, struct span name,
+			  const struct cspmu_pmu **first, const struct cspmu_pmu **last)
+{
+	*first = NULL;
+	for (size_t i = 0; set && i < set->count; i++) {
+		const struct cspmu_pmu *pmu = set->pmus[i];
+
+		if (pmu->companion ? has_stem(name, pmu->companion->name) :
+				     is_meant_for(name, pmu->namesake)) {
+			*last = pmu;
+			*first = *first ?: pmu;
+		}
+	}
+	return *first;
+}
+
+static bool advise_unlisted(struct cspmu_error *error, const struct cspmu_set *set,
+			    struct span name)
+{
+	const struct cspmu_pmu *first, *last;
+
+	if (!find_siblings(set->unlisted, name, &first, &last))
+		return false;
+	cspmu__append(error, "; on this board, %s to %s are found only by their full names",
+		      first->name, last->name);
+	return true;
+}
+
 static bool advise_siblings(struct cspmu_error *error, const struct cspmu_set *set,
 			    struct span name)
 {
-	const struct cspmu_pmu *first = NULL, *last = NULL;
+	const struct cspmu_pmu *first, *last;
+	const char *stem;
 
-	for (size_t i = 0; i < set->count; i++) {
-		if (is_meant_for(name, set->pmus[i]->namesake)) {
-			last = set->pmus[i];
-			first = first ?: last;
-		}
-	}
-	if (!first)
+	if (!find_siblings(set, name, &first, &last))
 		return false;
-	if (!first->alias && !has_stem(name, first->namesake->name))
+	stem = first->companion ? first->companion->name : first->namesake->name;
+	if (!first->alias && !has_stem(name, stem))
 		cspmu__append(error, "; the running driver gives its PMUs no alias");
-	else if (first->root_complex >= 0 && cspmu__equal(name, first->namesake->name))
+	else if (first->root_complex >= 0 && cspmu__equal(name, stem))
 		cspmu__append(error, "; perf lets a name leave out only its last number");
 	if (first == last)
 		cspmu__append(error, "; there is only %s", first->name);
 	else
 		cspmu__append(error, "; there are %s to %s, and %s_* names them all", first->name,
-			      last->name, first->namesake->name);
+			      last->name, stem);
+	advise_unlisted(error, set, name);
 	return true;
 }
 
@@ -130,6 +156,55 @@ static bool advise_other_chip(struct cspmu_error *error, struct span name)
 	return found;
 }
 
+static bool advise_companion(struct cspmu_error *error, struct span name)
+{
+	for (const struct cspmu_chip *const *chip = cspmu_chips; *chip; chip++) {
+		for (const struct cspmu_companion *c = (*chip)->companions; c && c->name; c++) {
+			if (!has_stem(name, c->name))
+				continue;
+			cspmu__append(
+				error,
+				"; such a PMU belongs to %s (board %s), and has a kernel driver of its own",
+				(*chip)->title, (*chip)->board);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Vendors' examples put duration_time beside the events, to divide them by. */
+static bool advise_perf_timer(struct cspmu_error *error, struct span name)
+{
+	static const char *const timers[] = { "duration_time", "user_time", "system_time" };
+
+	for (size_t i = 0; i < COUNT_OF(timers); i++) {
+		if (!cspmu__equal(name, timers[i]))
+			continue;
+		cspmu__append(
+			error,
+			"; perf measures that time itself, and it has no perf_event_attr: leave it out here, and give perf -e %s beside the other events",
+			timers[i]);
+		return true;
+	}
+	return false;
+}
+
+static bool advise_withdrawn(struct cspmu_error *error, struct span name)
+{
+	for (const struct cspmu_chip *const *chip = cspmu_chips; *chip; chip++) {
+		for (const struct cspmu_model *model = (*chip)->models; model->name; model++) {
+			const char *reason = cspmu__why_withdrawn(model, name);
+
+			if (!reason)
+				continue;
+			cspmu__append(error, "; older kernels list it for %s on %s, but %s",
+				      model->name, (*chip)->title, reason);
+			return true;
+		}
+	}
+	return false;
+}
+
 int cspmu__fail_no_pmu(struct context *context, struct cspmu_set *set, struct span name,
 		       bool maybe_event)
 {
@@ -138,7 +213,10 @@ int cspmu__fail_no_pmu(struct context *context, struct cspmu_set *set, struct sp
 
 	cspmu__fail(context, name, CSPMU_ERROR_NO_PMU, "no PMU %smatches %.*s",
 		    maybe_event ? "or named event " : "", SHOWN(name));
-	if (!error || advise_siblings(error, set, name) || advise_other_chip(error, name))
+	if (!error || advise_siblings(error, set, name) || advise_unlisted(error, set, name) ||
+	    advise_other_chip(error, name) || advise_companion(error, name))
+		return -1;
+	if (maybe_event && (advise_perf_timer(error, name) || advise_withdrawn(error, name)))
 		return -1;
 	for (size_t i = 0; i < set->count; i++) {
 		const struct cspmu_pmu *pmu = set->pmus[i];
@@ -160,7 +238,8 @@ int cspmu__fail_no_pmu(struct context *context, struct cspmu_set *set, struct sp
 
 static bool model_has(const struct cspmu_model *model, struct span name)
 {
-	return cspmu__model_event(model, name) || cspmu__model_field(model, name);
+	return cspmu__described_event(model->events, name) ||
+	       cspmu__described_field(model->fields, name);
 }
 
 /* The model that has @name: the PMU's own if possible, else one of its chip, else any. */
@@ -195,12 +274,16 @@ static bool advise_owner(struct cspmu_error *error, const struct cspmu_pmu *pmu,
 		cspmu__append(error, "; it has no cycle counter that perf can select");
 		return true;
 	}
+	if (owner == pmu->model && cspmu_pmu_mistaken_for(pmu)) {
+		cspmu__append_mistake(error, pmu);
+		return true;
+	}
 	if (owner == pmu->model)
 		cspmu__append(error, "; the running driver does not publish it");
 	else
 		cspmu__append(error, "; that belongs to %s on %s", owner->name,
 			      cspmu_model_chip(owner)->title);
-	field = cspmu__model_field(owner, name);
+	field = cspmu__described_field(owner->fields, name);
 	if (!field || field->role != CSPMU_ROLE_PORTS || !pmu->role[CSPMU_ROLE_PORTS])
 		return false;
 	cspmu__append(error, "; here the mask is %s", pmu->role[CSPMU_ROLE_PORTS]->public.name);
@@ -216,6 +299,8 @@ int cspmu__fail_no_name(struct context *context, const struct cspmu_pmu *pmu, st
 	cspmu__fail(context, place, CSPMU_ERROR_NO_NAME, "%s has no %sfield %.*s", pmu->name,
 		    maybe_event ? "event or " : "", SHOWN(name));
 	if (!error || advise_owner(error, pmu, name))
+		return -1;
+	if (maybe_event && (advise_perf_timer(error, name) || advise_withdrawn(error, name)))
 		return -1;
 	if (maybe_event)
 		consider_events(&nearest, pmu);

@@ -14,6 +14,13 @@
  * under an older kernel driver sysfs may lack the model's fields and events.
  */
 const struct cspmu_model *cspmu_pmu_model(const struct cspmu_pmu *pmu);
+/*
+ * The other chip's model that the running driver takes an identified PMU for, or NULL. Its fields and
+ * events in sysfs are then wrong, and nothing but cycles can be encoded for it.
+ */
+const struct cspmu_model *cspmu_pmu_mistaken_for(const struct cspmu_pmu *pmu);
+/* What a PMU is if its name is that of a chip's companion, or NULL. */
+const struct cspmu_companion *cspmu_pmu_companion(const struct cspmu_pmu *pmu);
 /* The chip that has a model; &cspmu_generic if the PMU is not recognised. */
 const struct cspmu_chip *cspmu_model_chip(const struct cspmu_model *model);
 /* Its folder in sysfs, or NULL if it is offline. */
@@ -24,7 +31,7 @@ const struct cspmu_field *cspmu_pmu_role(const struct cspmu_pmu *pmu, enum cspmu
 /* An offline set with no PMUs, or NULL if memory is short. */
 struct cspmu_set *cspmu_set_new(void);
 /*
- * Add a CoreSight PMU that has its model's fields and events. With @identifier 0 the name chooses
+ * Add a CoreSight PMU, or a companion, that has its model's fields and events. With @identifier 0 the name chooses
  * the model. @type may be CSPMU_NO_TYPE, and @socket -1 to take it from the name.
  */
 struct cspmu_pmu *cspmu_set_add(struct cspmu_set *set, const char *name, uint32_t identifier,
@@ -37,7 +44,7 @@ size_t cspmu_event_origin(const struct cspmu_event *event);
 int cspmu_parse_bdf(const char *text, int64_t *segment, uint16_t *bdf, struct cspmu_error *error);
 /* "0-2+5", as a mask. */
 int cspmu_parse_ports(const char *text, uint64_t *mask, struct cspmu_error *error);
-/* "0x4000000000+16M" or "4000000000-4000ffffff", if one window expresses it exactly. */
+/* "0x4000000000+16M" or "4000000000-4000ffffff", if it is unambiguous and exactly one window. */
 int cspmu_parse_range(const char *text, uint64_t *base, uint64_t *mask, struct cspmu_error *error);
 
 #endif

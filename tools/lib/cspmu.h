@@ -118,6 +118,9 @@ struct cspmu_set *cspmu_set_open(const char *sysfs, struct cspmu_error *error);
  * cspmu_set_open_board() - make the PMUs that the driver would show on a server
  * @board: a name from cspmu_board_name()
  * @error: the failure
+ *
+ * A full name or alias also finds any other PMU that a machine with the board's chip can have.
+ * cspmu_set_count() and cspmu_set_pmu() leave those out.
  */
 struct cspmu_set *cspmu_set_open_board(const char *board, struct cspmu_error *error);
 

@@ -279,8 +279,14 @@ static const struct shorthand {
 
 static int fail_no_filter(struct step *step, const struct shorthand *shorthand)
 {
+	const struct cspmu_model *own = step->pmu->model;
 	size_t found = 0;
 
+	if (own && cspmu_model_role(own, shorthand->first))
+		return cspmu__fail(
+			step->context, step->term.name, CSPMU_ERROR_NO_NAME,
+			"the running driver does not publish the %s filter of %s, so it cannot take %s=; cspmu's driver does",
+			shorthand->filter, step->pmu->name, shorthand->name);
 	cspmu__fail(step->context, step->term.name, CSPMU_ERROR_NO_NAME,
 		    "%s has no %s filter, so it cannot take %s=", step->pmu->name,
 		    shorthand->filter, shorthand->name);

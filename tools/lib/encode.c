@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The outer syntax (lists, groups, PMU/terms/modifiers) and the spreading of an event over PMUs. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "internal.h"
@@ -60,6 +61,13 @@ static int add_draft(struct parser *parser, struct request *request, struct cspm
 	    cspmu__check_modifiers(context, request->modifier_place, event, true))
 		return -1;
 	cspmu__warn_event(context, event, draft);
+	if (cspmu__select_all_ports(pmu, event->word))
+		cspmu__warn(
+			context, request->name,
+			"the running driver would count nothing without a mask of ports, so %s=0x%" PRIx64
+			" is added",
+			pmu->role[CSPMU_ROLE_PORTS]->public.name,
+			pmu->role[CSPMU_ROLE_PORTS]->public.max);
 	request->named = draft->named;
 	request->label = draft->label;
 	return 0;

@@ -156,6 +156,7 @@ int cspmu_event_attr(const struct cspmu_event *event, struct perf_event_attr *at
 		     struct cspmu_error *error)
 {
 	struct context context = { .error = error };
+	uint64_t words[CSPMU_WORDS];
 
 	/* An event from a list was checked when it was encoded, and cannot have changed. */
 	if (check_size(&context, size) ||
@@ -167,11 +168,13 @@ int cspmu_event_attr(const struct cspmu_event *event, struct perf_event_attr *at
 				&context, NOWHERE, CSPMU_ERROR_LIMIT,
 				"this program's perf_event_attr has no %s; build it with newer kernel headers",
 				cspmu__word_names[word]);
+	memcpy(words, event->word, sizeof(words));
+	cspmu__select_all_ports(event->pmu, words);
 	memset(attr, 0, size);
 	attr->type = event->pmu->type;
 	attr->size = size;
 	for (int word = 0; word < CSPMU_WORDS && has_word(size, word); word++)
-		memcpy((char *)attr + word_offsets[word], &event->word[word], sizeof(uint64_t));
+		memcpy((char *)attr + word_offsets[word], &words[word], sizeof(uint64_t));
 	cspmu__modifiers_to_attr(event->modifiers, attr);
 	return 0;
 }

@@ -64,23 +64,29 @@ const struct field *cspmu__find_field(const struct cspmu_pmu *pmu, struct span n
 	return NULL;
 }
 
-/* @model may be NULL. */
-const struct cspmu_model_field *cspmu__model_field(const struct cspmu_model *model,
-						   struct span name)
+/* @fields may be NULL. */
+const struct cspmu_model_field *cspmu__described_field(const struct cspmu_model_field *fields,
+						       struct span name)
 {
-	if (!model)
-		return NULL;
-	for (const struct cspmu_model_field *field = model->fields; field->name; field++)
-		if (cspmu__equal(name, field->name))
-			return field;
+	for (; fields && fields->name; fields++)
+		if (cspmu__equal(name, fields->name))
+			return fields;
 	return NULL;
+}
+
+static const struct cspmu_model_field *described_fields(const struct cspmu_pmu *pmu)
+{
+	if (pmu->model)
+		return pmu->model->fields;
+	return pmu->companion ? pmu->companion->fields : NULL;
 }
 
 static int add_field(struct context *context, struct cspmu_pmu *pmu, const char *name,
 		     unsigned int word, uint64_t bits)
 {
 	struct field *fields = reallocarray(pmu->fields, pmu->field_count + 1, sizeof(*fields));
-	const struct cspmu_model_field *model = cspmu__model_field(pmu->model, span_of(name));
+	const struct cspmu_model_field *model =
+		cspmu__described_field(described_fields(pmu), span_of(name));
 	char *copy;
 
 	if (!fields)
@@ -145,7 +151,8 @@ static int read_field(struct context *context, void *data, const char *name)
 
 static int copy_fields(struct context *context, struct cspmu_pmu *pmu)
 {
-	for (const struct cspmu_model_field *field = pmu->model->fields; field->name; field++)
+	for (const struct cspmu_model_field *field = described_fields(pmu); field && field->name;
+	     field++)
 		if (add_field(context, pmu, field->name, field->word,
 			      cspmu_model_field_mask(field)))
 			return -1;

@@ -66,6 +66,8 @@ struct cspmu_pmu {
 	int folder; /* @path, while many of its files are being read; else -1 */
 	const struct cspmu_model *namesake; /* the model that the name suggests */
 	const struct cspmu_model *model;
+	const struct cspmu_companion *companion; /* or what its name says that it is instead */
+	struct cspmu_set *set;
 	uint32_t type;
 	uint32_t identifier;
 	int socket;
@@ -74,6 +76,7 @@ struct cspmu_pmu {
 	int windows;
 	bool has_alias, identified, has_events, has_fields, has_limits, loaded;
 	bool has_cycles;
+	bool shares_counters; /* identical events take one counter */
 	bool as_model; /* every field is the model's, with the model's bits */
 	struct field *fields;
 	size_t field_count;
@@ -86,6 +89,8 @@ struct cspmu_pmu {
 struct cspmu_set {
 	struct cspmu_pmu **pmus;
 	size_t count;
+	struct cspmu_set *unlisted; /* of a board: the PMUs that only a full name finds */
+	bool knows_zero_mask, zero_mask_is_empty; /* to the running driver */
 };
 
 struct modifiers {
@@ -188,6 +193,10 @@ int cspmu__each_file(struct context *context, int top, const char *path, const c
 		     int (*visit)(struct context *context, void *data, const char *name),
 		     void *data);
 
+/* set.c */
+struct cspmu_pmu *cspmu__add_offline(struct context *context, struct cspmu_set *set,
+				     const char *name, uint32_t identifier, int socket);
+
 /* pmu.c */
 struct cspmu_pmu *cspmu__pmu_new(const char *name, const char *folder);
 void cspmu__pmu_free(struct cspmu_pmu *pmu);
@@ -198,8 +207,8 @@ int cspmu__load_limits(struct context *context, struct cspmu_pmu *pmu);
 int cspmu__prepare(struct context *context, struct cspmu_pmu *pmu);
 
 /* field.c */
-const struct cspmu_model_field *cspmu__model_field(const struct cspmu_model *model,
-						   struct span name);
+const struct cspmu_model_field *cspmu__described_field(const struct cspmu_model_field *fields,
+						       struct span name);
 extern const char *const cspmu__word_names[CSPMU_WORDS];
 int cspmu__word_number(struct span name);
 int cspmu__load_fields(struct context *context, struct cspmu_pmu *pmu);
@@ -209,8 +218,8 @@ uint64_t cspmu__pack(const struct field *field, uint64_t value);
 uint64_t cspmu__unpack(const struct field *field, const uint64_t *words);
 
 /* named.c */
-const struct cspmu_model_event *cspmu__model_event(const struct cspmu_model *model,
-						   struct span name);
+const struct cspmu_model_event *cspmu__described_event(const struct cspmu_model_event *events,
+						       struct span name);
 int cspmu__load_events(struct context *context, struct cspmu_pmu *pmu);
 void cspmu__free_events(struct cspmu_pmu *pmu);
 struct named_event *cspmu__find_event(const struct cspmu_pmu *pmu, struct span name);
@@ -254,11 +263,20 @@ int cspmu__draft_terms(struct context *context, struct cspmu_pmu *pmu, struct sp
 bool cspmu__is_plain_name(const char *name, bool bare);
 
 /* rules.c */
+struct cspmu_config cspmu__model_config(const struct cspmu_event *event);
+bool cspmu__is_cycles(const struct cspmu_pmu *pmu, const uint64_t *words);
 int cspmu__check_event(struct context *context, const struct cspmu_event *event,
 		       const struct draft *draft);
 void cspmu__warn_event(struct context *context, const struct cspmu_event *event,
 		       const struct draft *draft);
+
+/* group.c */
 int cspmu__check_group(struct context *context, const struct cspmu_event *events, size_t count);
+
+/* old-driver.c */
+const char *cspmu__why_withdrawn(const struct cspmu_model *model, struct span name);
+void cspmu__append_mistake(struct cspmu_error *error, const struct cspmu_pmu *pmu);
+bool cspmu__select_all_ports(const struct cspmu_pmu *pmu, uint64_t *words);
 
 /* modifiers.c */
 #define MODIFIERS_SIZE 20

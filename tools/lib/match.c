@@ -31,7 +31,7 @@ int cspmu__find_pmu(struct context *context, struct cspmu_set *set, struct span 
 			return 0;
 	}
 	*found = NULL;
-	return 0;
+	return set->unlisted ? cspmu__find_pmu(context, set->unlisted, name, found) : 0;
 }
 
 /*
@@ -63,16 +63,6 @@ static struct span without_uncore(struct span name)
 	return name;
 }
 
-static bool fold_into(char *to, size_t size, struct span from)
-{
-	if (from.length >= size)
-		return false;
-	for (size_t i = 0; i < from.length; i++)
-		to[i] = fold(from.text[i]);
-	to[from.length] = '\0';
-	return true;
-}
-
 static bool name_matches(const char *full_name, struct span pattern)
 {
 	struct span name = without_uncore(span_of(full_name));
@@ -84,8 +74,8 @@ static bool name_matches(const char *full_name, struct span pattern)
 	if (same == pattern.length)
 		return is_suffix(name.text + same);
 	/* Most names differ before the first wildcard, and fnmatch() is slow. */
-	return strchr("*?[", pattern.text[same]) && fold_into(glob, sizeof(glob), pattern) &&
-	       fold_into(folded, sizeof(folded), name) && !fnmatch(glob, folded, 0);
+	return strchr("*?[", pattern.text[same]) && span_fold_into(glob, sizeof(glob), pattern) &&
+	       span_fold_into(folded, sizeof(folded), name) && !fnmatch(glob, folded, 0);
 }
 
 /* Whether the name or alias matches without its suffix, or as a glob. */
@@ -128,8 +118,12 @@ int cspmu_set_match(struct cspmu_set *set, const char *pattern, struct cspmu_pmu
 		return cspmu__fail_expected(&context, name, "the name of a PMU");
 	if (cspmu__find_pmu(&context, set, name, &exact))
 		return -1;
+	if (exact && room)
+		pmus[0] = exact;
+	if (exact)
+		return 1;
 	for (size_t i = 0; i < set->count; i++) {
-		if (exact ? set->pmus[i] != exact : !cspmu__pmu_matches(set->pmus[i], name))
+		if (!cspmu__pmu_matches(set->pmus[i], name))
 			continue;
 		if (count < room)
 			pmus[count] = set->pmus[i];

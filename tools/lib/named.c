@@ -31,9 +31,17 @@ static int add_event(struct context *context, void *data, const char *name)
 	return 0;
 }
 
+static const struct cspmu_model_event *described_events(const struct cspmu_pmu *pmu)
+{
+	if (pmu->model)
+		return pmu->model->events;
+	return pmu->companion ? pmu->companion->events : NULL;
+}
+
 static int copy_events(struct context *context, struct cspmu_pmu *pmu)
 {
-	for (const struct cspmu_model_event *event = pmu->model->events; event->name; event++)
+	for (const struct cspmu_model_event *event = described_events(pmu); event && event->name;
+	     event++)
 		if (add_event(context, pmu, event->name))
 			return -1;
 	return 0;
@@ -84,15 +92,13 @@ struct named_event *cspmu__find_event(const struct cspmu_pmu *pmu, struct span n
 	return NULL;
 }
 
-/* @model may be NULL. */
-const struct cspmu_model_event *cspmu__model_event(const struct cspmu_model *model,
-						   struct span name)
+/* @events may be NULL. */
+const struct cspmu_model_event *cspmu__described_event(const struct cspmu_model_event *events,
+						       struct span name)
 {
-	if (!model)
-		return NULL;
-	for (const struct cspmu_model_event *event = model->events; event->name; event++)
-		if (cspmu__equal(name, event->name))
-			return event;
+	for (; events && events->name; events++)
+		if (cspmu__equal(name, events->name))
+			return events;
 	return NULL;
 }
 
@@ -121,7 +127,7 @@ int cspmu__define_event(struct context *context, struct cspmu_pmu *pmu, struct n
 
 	if (event->sum)
 		return 0;
-	model = cspmu__model_event(pmu->model, span_of(name));
+	model = cspmu__described_event(described_events(pmu), span_of(name));
 	if (!pmu->path && model)
 		snprintf(text, sizeof(text), "event=0x%llx", (unsigned long long)model->code);
 	else if (cspmu__read_listed(context, pmu, "events/", name, text))
@@ -133,7 +139,7 @@ int cspmu__define_event(struct context *context, struct cspmu_pmu *pmu, struct n
 		return cspmu__fail_memory(context);
 	*event->sum = sum;
 	event->public.terms = strcpy((char *)(event->sum + 1), text);
-	event->public.help = model ? model->help : NULL;
+	event->public.help = model ? model->help : cspmu__why_withdrawn(pmu->model, span_of(name));
 	return 0;
 }
 

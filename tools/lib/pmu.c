@@ -42,6 +42,16 @@ static bool is_named_after(const char *name, const struct cspmu_model *model, in
 	return !rest.length;
 }
 
+static bool is_companion(const char *name, const struct cspmu_companion *companion, int *socket)
+{
+	struct span rest = span_of(name);
+
+	if (!span_starts(rest, companion->name))
+		return false;
+	span_advance(&rest, strlen(companion->name));
+	return take_suffix(&rest, "_", socket) && !rest.length;
+}
+
 static void find_namesake(struct cspmu_pmu *pmu)
 {
 	int numbers[2];
@@ -53,6 +63,13 @@ static void find_namesake(struct cspmu_pmu *pmu)
 			pmu->namesake = model;
 			pmu->socket = model->naming == CSPMU_NAMING_INDEX ? -1 : numbers[0];
 			pmu->root_complex = numbers[1];
+			return;
+		}
+		for (const struct cspmu_companion *c = (*chip)->companions; c && c->name; c++) {
+			if (!is_companion(pmu->name, c, numbers))
+				continue;
+			pmu->companion = c;
+			pmu->socket = numbers[0];
 			return;
 		}
 	}
@@ -205,12 +222,16 @@ int cspmu__identify(struct context *context, struct cspmu_pmu *pmu)
 /* What a group must fit in. The kernel's own driver does not say. */
 int cspmu__load_limits(struct context *context, struct cspmu_pmu *pmu)
 {
+	int shares = !pmu->path;
+
 	if (pmu->has_limits)
 		return 0;
 	pmu->windows = pmu->model->windows.count;
 	if (read_cap(context, pmu, "caps/counters", &pmu->counters) ||
+	    read_cap(context, pmu, "caps/shared_counters", &shares) ||
 	    (pmu->windows && read_cap(context, pmu, "caps/windows", &pmu->windows)))
 		return -1;
+	pmu->shares_counters = shares;
 	pmu->has_limits = true;
 	return 0;
 }
@@ -285,7 +306,9 @@ const char *cspmu_pmu_alias(const struct cspmu_pmu *pmu)
 
 const char *cspmu_pmu_help(const struct cspmu_pmu *pmu)
 {
-	return pmu->model ? pmu->model->help : NULL;
+	if (pmu->model)
+		return pmu->model->help;
+	return pmu->companion ? pmu->companion->help : NULL;
 }
 
 int cspmu_pmu_socket(const struct cspmu_pmu *pmu)
@@ -301,6 +324,11 @@ int cspmu_pmu_root_complex(const struct cspmu_pmu *pmu)
 const struct cspmu_model *cspmu_pmu_model(const struct cspmu_pmu *pmu)
 {
 	return pmu->model;
+}
+
+const struct cspmu_companion *cspmu_pmu_companion(const struct cspmu_pmu *pmu)
+{
+	return pmu->companion;
 }
 
 const struct cspmu_chip *cspmu_model_chip(const struct cspmu_model *model)

@@ -5,7 +5,7 @@
 #include "internal.h"
 
 /* The event as the model lays it out, which sysfs need not agree with. */
-static struct cspmu_config model_config(const struct cspmu_event *event)
+struct cspmu_config cspmu__model_config(const struct cspmu_event *event)
 {
 	const struct cspmu_pmu *pmu = event->pmu;
 	struct cspmu_config config = {};
@@ -98,6 +98,12 @@ static int fail_verdict(struct context *context, const struct cspmu_event *event
 	}
 }
 
+/* The PMU must have a model. */
+bool cspmu__is_cycles(const struct cspmu_pmu *pmu, const uint64_t *words)
+{
+	return cspmu__unpack(pmu->role[CSPMU_ROLE_EVENT], words) == pmu->model->cycles_code;
+}
+
 /* Refuse what would miscount. @draft, which may be NULL, tells where the fault was typed. */
 int cspmu__check_event(struct context *context, const struct cspmu_event *event,
 		       const struct draft *draft)
@@ -108,10 +114,16 @@ int cspmu__check_event(struct context *context, const struct cspmu_event *event,
 
 	if (!pmu->model)
 		return 0;
+	if (cspmu_pmu_mistaken_for(pmu) && !cspmu__is_cycles(pmu, event->word)) {
+		cspmu__fail(context, event->place, CSPMU_ERROR_CONFLICT,
+			    "%s would count some other event, or nothing", pmu->name);
+		cspmu__append_mistake(context->error, pmu);
+		return -1;
+	}
 	for (unsigned int word = 0; word < CSPMU_WORDS; word++)
 		if (event->word[word] & ~pmu->field_bits[word])
 			return fail_stray(context, event, draft, word);
-	config = model_config(event);
+	config = cspmu__model_config(event);
 	verdict = cspmu_model_check(pmu->model, &config, pmu->has_cycles);
 	return verdict.reason ? fail_verdict(context, event, draft, &verdict) : 0;
 }
@@ -194,11 +206,26 @@ static void warn_half_device(struct context *context, const struct cspmu_event *
 			SHOWN(enable));
 }
 
+static void warn_withdrawn(struct context *context, const struct cspmu_event *event,
+			   const struct draft *draft)
+{
+	const char *reason;
+
+	/* Only the kernel's driver, which gives no aliases, ever listed them. */
+	if (event->pmu->alias || !draft->named.text)
+		return;
+	reason = cspmu__why_withdrawn(event->pmu->model, draft->named);
+	if (reason)
+		cspmu__warn(context, draft->named, "%.*s may count nothing useful: %s",
+			    SHOWN(draft->named), reason);
+}
+
 void cspmu__warn_event(struct context *context, const struct cspmu_event *event,
 		       const struct draft *draft)
 {
 	struct span ports = draft->place[CSPMU_ROLE_PORTS];
 
+	warn_withdrawn(context, event, draft);
 	warn_none_chosen(context, event, draft, CSPMU_ROLE_SOURCE);
 	warn_none_chosen(context, event, draft, CSPMU_ROLE_DESTINATION);
 	warn_window(context, event, draft);
@@ -208,86 +235,4 @@ void cspmu__warn_event(struct context *context, const struct cspmu_event *event,
 	    !role_value(event, CSPMU_ROLE_WINDOW_ENABLE))
 		cspmu__warn(context, ports, "%.*s excludes nothing: a mask of 0 selects them all",
 			    SHOWN(ports));
-}
-
-/* What the members of a group have claimed so far. */
-struct claims {
-	const struct cspmu_event *first; /* on an event counter */
-	uint64_t shared;
-	int counters;
-	bool cycles;
-	struct cspmu_setting windows[CSPMU_MODEL_WINDOWS];
-	int window_count;
-};
-
-static int claim_window(struct context *context, const struct cspmu_event *event,
-			const struct cspmu_setting *setting, struct claims *claims)
-{
-	for (int i = 0; i < claims->window_count; i++)
-		if (claims->windows[i].window_base == setting->window_base &&
-		    claims->windows[i].window_mask == setting->window_mask)
-			return 0;
-	if (claims->window_count == event->pmu->windows ||
-	    claims->window_count == CSPMU_MODEL_WINDOWS)
-		return cspmu__fail(
-			context, event->place, CSPMU_ERROR_CONFLICT,
-			"the group needs more than the %d address windows of %s; split it",
-			claims->window_count, event->pmu->name);
-	claims->windows[claims->window_count++] = *setting;
-	return 0;
-}
-
-static int claim(struct context *context, const struct cspmu_event *event,
-		 const struct cspmu_setting *setting, struct claims *claims)
-{
-	const struct cspmu_pmu *pmu = event->pmu;
-
-	if (setting->cycles) {
-		if (claims->cycles)
-			return cspmu__fail(
-				context, event->place, CSPMU_ERROR_CONFLICT,
-				"%s has one cycle counter, so a group can count cycles once",
-				pmu->name);
-		claims->cycles = true;
-		return 0;
-	}
-	if (claims->counters++ == pmu->counters)
-		return cspmu__fail(
-			context, event->place, CSPMU_ERROR_CONFLICT,
-			"the group needs more than the %d event counters of %s; split it",
-			pmu->counters, pmu->name);
-	if (!claims->first) {
-		claims->first = event;
-		claims->shared = setting->shared;
-	} else if (claims->shared != setting->shared) {
-		return cspmu__fail(
-			context, event->place, CSPMU_ERROR_CONFLICT,
-			"all counters of %s share one filter, and this event disagrees about it with %.*s; give both the same, or take them out of the group so that they take turns",
-			pmu->name, SHOWN(claims->first->place));
-	}
-	return setting->window_mask ? claim_window(context, event, setting, claims) : 0;
-}
-
-/* Refuse a group of valid events on one PMU that could never count together. */
-int cspmu__check_group(struct context *context, const struct cspmu_event *events, size_t count)
-{
-	struct cspmu_pmu *pmu = events->pmu;
-	struct cspmu_config leader;
-	struct claims claims = {};
-
-	if (!pmu->model)
-		return 0;
-	if (cspmu__load_limits(context, pmu))
-		return -1;
-	leader = model_config(events);
-	for (size_t i = 0; i < count; i++) {
-		struct cspmu_config config = model_config(&events[i]);
-		struct cspmu_setting setting;
-
-		cspmu_model_inherit(pmu->model, &config, &leader);
-		setting = cspmu_model_setting(pmu->model, &config);
-		if (claim(context, &events[i], &setting, &claims))
-			return -1;
-	}
-	return 0;
 }

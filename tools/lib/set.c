@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Sets of PMUs: from sysfs, from an offline board, or one by one. */
+/* Sets of PMUs: from sysfs, or one by one. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -23,6 +23,7 @@ void cspmu_set_free(struct cspmu_set *set)
 		return;
 	for (size_t i = 0; i < set->count; i++)
 		cspmu__pmu_free(set->pmus[i]);
+	cspmu_set_free(set->unlisted);
 	free(set->pmus);
 	free(set);
 }
@@ -60,6 +61,7 @@ static int insert(struct context *context, struct cspmu_set *set, struct cspmu_p
 	}
 	memmove(pmus + low + 1, pmus + low, (set->count++ - low) * sizeof(*pmus));
 	pmus[low] = pmu;
+	pmu->set = set;
 	set->pmus = pmus;
 	return 0;
 }
@@ -99,15 +101,15 @@ struct cspmu_set *cspmu_set_open(const char *sysfs, struct cspmu_error *error)
 	return NULL;
 }
 
-struct cspmu_pmu *cspmu_set_add(struct cspmu_set *set, const char *name, uint32_t identifier,
-				uint32_t type, int socket, struct cspmu_error *error)
+/* As cspmu_set_add(), with no type. */
+struct cspmu_pmu *cspmu__add_offline(struct context *context, struct cspmu_set *set,
+				     const char *name, uint32_t identifier, int socket)
 {
-	struct context context = { .error = error };
 	struct cspmu_pmu *pmu = cspmu__pmu_new(name, NULL);
 
-	if (pmu && !pmu->namesake && !identifier) {
+	if (pmu && !pmu->namesake && !pmu->companion && !identifier) {
 		cspmu__pmu_free(pmu);
-		cspmu__fail(&context, NOWHERE, CSPMU_ERROR_NO_PMU, "%s is not a CoreSight PMU",
+		cspmu__fail(context, NOWHERE, CSPMU_ERROR_NO_PMU, "%s is not a CoreSight PMU",
 			    name);
 		return NULL;
 	}
@@ -115,75 +117,20 @@ struct cspmu_pmu *cspmu_set_add(struct cspmu_set *set, const char *name, uint32_
 		cspmu__pmu_free(pmu);
 		pmu = NULL;
 	}
-	if (insert(&context, set, pmu) || !pmu)
+	if (insert(context, set, pmu) || !pmu)
 		return NULL;
-	pmu->type = type;
 	if (socket >= 0)
 		pmu->socket = socket;
 	return pmu;
 }
 
-static int add_model(struct cspmu_set *set, const struct cspmu_chip *chip,
-		     const struct cspmu_model *model, struct cspmu_error *error)
+struct cspmu_pmu *cspmu_set_add(struct cspmu_set *set, const char *name, uint32_t identifier,
+				uint32_t type, int socket, struct cspmu_error *error)
 {
-	bool by_index = model->naming == CSPMU_NAMING_INDEX;
-	unsigned int count = model->board_count * (by_index ? 1 : chip->sockets);
-	char name[128];
+	struct cspmu_pmu *pmu = cspmu__add_offline(&(struct context){ .error = error }, set, name,
+						   identifier, socket);
 
-	for (unsigned int i = 0; i < count; i++) {
-		unsigned int socket = i * chip->sockets / count;
-
-		if (model->naming == CSPMU_NAMING_ROOT_COMPLEX)
-			snprintf(name, sizeof(name), "%s_%u_rc_%u", model->name, socket,
-				 i % model->board_count);
-		else
-			snprintf(name, sizeof(name), "%s_%u", model->name, by_index ? i : socket);
-		if (!cspmu_set_add(set, name, model->pmiidr, CSPMU_NO_TYPE, socket, error))
-			return -1;
-	}
-	return 0;
-}
-
-const char *cspmu_board_name(size_t index)
-{
-	for (const struct cspmu_chip *const *chip = cspmu_chips; *chip; chip++)
-		if ((*chip)->board && !index--)
-			return (*chip)->board;
-	return NULL;
-}
-
-static const struct cspmu_chip *find_board(struct context *context, const char *board)
-{
-	struct span name = cspmu__trim(span_of(board));
-
-	for (const struct cspmu_chip *const *chip = cspmu_chips; *chip; chip++)
-		if ((*chip)->board && cspmu__equal(name, (*chip)->board))
-			return *chip;
-	cspmu__fail(context, NOWHERE, CSPMU_ERROR_NO_PMU, "there is no board \"%.*s\"; there are",
-		    SHOWN(name));
-	for (size_t i = 0; cspmu_board_name(i); i++)
-		cspmu__append(context->error, "%s %s", i ? "," : "", cspmu_board_name(i));
-	return NULL;
-}
-
-struct cspmu_set *cspmu_set_open_board(const char *board, struct cspmu_error *error)
-{
-	struct context context = { .error = error };
-	const struct cspmu_chip *chip = find_board(&context, board);
-	struct cspmu_set *set;
-
-	if (!chip)
-		return NULL;
-	set = cspmu_set_new();
-	if (!set) {
-		cspmu__fail_memory(&context);
-		return NULL;
-	}
-	for (const struct cspmu_model *model = chip->models; model->name; model++) {
-		if (add_model(set, chip, model, error)) {
-			cspmu_set_free(set);
-			return NULL;
-		}
-	}
-	return set;
+	if (pmu)
+		pmu->type = type;
+	return pmu;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The values of bdf=, ports= and range=: what lspci and /proc/iomem show, in place of bit fields. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "internal.h"
 
@@ -105,31 +106,111 @@ static bool take_size(struct span *rest, uint64_t *size)
 	return true;
 }
 
-static int scan_range(struct context *context, struct span text, uint64_t *first, uint64_t *last)
+static bool is_hex(struct span text, uint64_t *value)
 {
-	struct span rest = text;
+	return take_hex(&text, value) && !text.length;
+}
+
+static bool is_size(struct span text, uint64_t *value)
+{
+	return take_size(&text, value) && !text.length;
+}
+
+/* Whether @text, without 0x, reads as a hexadecimal number that START+SIZE would not take it for. */
+static bool differs_in_hex(struct span text, uint64_t *hex)
+{
+	uint64_t value;
+
+	return is_hex(text, hex) && !span_starts(text, "0x") &&
+	       (!is_size(text, &value) || value != *hex);
+}
+
+static bool is_power_of_two(uint64_t value)
+{
+	return value && !(value & (value - 1));
+}
+
+/* Offer the spellings of @part, which stands between @before and @after in a range. */
+static int fail_ambiguous(struct context *context, struct span part, const char *before,
+			  const char *after)
+{
+	uint64_t hex = 0, decimal;
+
+	is_hex(part, &hex);
+	cspmu__fail(
+		context, part, CSPMU_ERROR_VALUE,
+		"%.*s is ambiguous without 0x; if it is hexadecimal, as lspci and /proc/iomem print it, write %s0x%" PRIx64
+		"%s",
+		SHOWN(part), before, hex, after);
+	if (is_size(part, &decimal))
+		cspmu__append(context->error, "; if it is decimal, %s0x%" PRIx64 "%s", before,
+			      decimal, after);
+	return -1;
+}
+
+static int fail_not_range(struct context *context, struct span text)
+{
+	return cspmu__fail(
+		context, text, CSPMU_ERROR_VALUE,
+		"\"%.*s\" is not a range of 64-bit addresses; write START+SIZE, as in 0x4000000000+16M, or FIRST-LAST in hexadecimal",
+		SHOWN(text));
+}
+
+static int scan_start_and_size(struct context *context, struct span text, const char *plus,
+			       uint64_t *first, uint64_t *last)
+{
+	struct span start = cspmu__trim(span_between(text.text, plus));
+	struct span length = cspmu__trim(span_between(plus + 1, text.text + text.length));
+	char other[128];
 	uint64_t size;
 
-	if (take_hex(&rest, first) && span_take(&rest, '-') && take_hex(&rest, last) &&
-	    !rest.length) {
-		if (*first <= *last)
-			return 0;
-		return cspmu__fail(context, text, CSPMU_ERROR_VALUE,
-				   "the range %.*s ends before it starts", SHOWN(text));
+	if (differs_in_hex(start, first)) {
+		snprintf(other, sizeof(other), "+%.*s", SHOWN(length));
+		return fail_ambiguous(context, start, "", other);
 	}
-	rest = text;
-	if (!take_size(&rest, first) || !span_take(&rest, '+') || !take_size(&rest, &size) ||
-	    rest.length)
-		return cspmu__fail(
-			context, text, CSPMU_ERROR_VALUE,
-			"\"%.*s\" is not a range of 64-bit addresses; write START+SIZE, as in 0x4000000000+16M, or FIRST-LAST in hexadecimal",
-			SHOWN(text));
+	if (!is_size(start, first))
+		return fail_not_range(context, text);
+	/* No digits make a power of two both ways, so 4096 is decimal and 1000 is not. */
+	if (differs_in_hex(length, &size) && is_power_of_two(size)) {
+		snprintf(other, sizeof(other), "%.*s+", SHOWN(start));
+		return fail_ambiguous(context, length, other, "");
+	}
+	if (!is_size(length, &size))
+		return fail_not_range(context, text);
 	if (!size)
 		return cspmu__fail(context, text, CSPMU_ERROR_VALUE,
 				   "the range %.*s is empty; give it a size", SHOWN(text));
 	if (__builtin_add_overflow(*first, size - 1, last))
 		return cspmu__fail(context, text, CSPMU_ERROR_VALUE,
 				   "the range %.*s runs past the last 64-bit address", SHOWN(text));
+	return 0;
+}
+
+static bool scan_ends(struct span rest, unsigned int base, uint64_t *first, uint64_t *last)
+{
+	return !cspmu__take_number(&rest, base, first) && span_take(&rest, '-') &&
+	       !cspmu__take_number(&rest, base, last) && !rest.length;
+}
+
+static int scan_range(struct context *context, struct span text, uint64_t *first, uint64_t *last)
+{
+	const char *plus = memchr(text.text, '+', text.length);
+	uint64_t decimal_first, decimal_last;
+
+	if (plus)
+		return scan_start_and_size(context, text, plus, first, last);
+	if (!scan_ends(text, 16, first, last))
+		return fail_not_range(context, text);
+	/* A range from /proc/iomem ends in f, so it never reads as decimal. */
+	if (scan_ends(text, 10, &decimal_first, &decimal_last) && decimal_last != *last)
+		return cspmu__fail(
+			context, text, CSPMU_ERROR_VALUE,
+			"%.*s is ambiguous without 0x; if it is hexadecimal, write 0x%" PRIx64
+			"-0x%" PRIx64 "; if it is decimal, 0x%" PRIx64 "-0x%" PRIx64,
+			SHOWN(text), *first, *last, decimal_first, decimal_last);
+	if (*first > *last)
+		return cspmu__fail(context, text, CSPMU_ERROR_VALUE,
+				   "the range %.*s ends before it starts", SHOWN(text));
 	return 0;
 }
 

@@ -81,4 +81,15 @@ static inline bool span_starts(struct span span, const char *prefix)
 	return true;
 }
 
+/* Copy a span to a string in lower case, if it fits. */
+static inline bool span_fold_into(char *to, size_t size, struct span from)
+{
+	if (from.length >= size)
+		return false;
+	for (size_t i = 0; i < from.length; i++)
+		to[i] = fold(from.text[i]);
+	to[from.length] = '\0';
+	return true;
+}
+
 #endif

@@ -109,6 +109,15 @@ static int fail_not_number(struct context *context, const struct term *term,
 	return -1;
 }
 
+/* Whether decimal @digits look like what lspci prints, in hexadecimal, for such a field. */
+static bool looks_hexadecimal(const struct field *field, struct span digits)
+{
+	if (has_role(field, CSPMU_ROLE_DEVICE))
+		return digits.length == strlen("8100");
+	return has_role(field, CSPMU_ROLE_WINDOW_BASE) && digits.length > strlen("000") &&
+	       !memcmp(digits.text + digits.length - strlen("000"), "000", strlen("000"));
+}
+
 /* The value of @term for @field, or with NULL for a whole word. */
 int cspmu__term_number(struct context *context, const struct cspmu_pmu *pmu,
 		       const struct term *term, const struct field *field, uint64_t *value)
@@ -129,7 +138,7 @@ int cspmu__term_number(struct context *context, const struct cspmu_pmu *pmu,
 				context, digits, CSPMU_ERROR_VALUE,
 				"perf takes at most 16 hexadecimal digits; write 0x%" PRIx64,
 				*value);
-	} else if (*digits.text == '0' && *value > 7) {
+	} else if ((*digits.text == '0' && *value > 7) || looks_hexadecimal(field, digits)) {
 		cspmu__warn(context, digits,
 			    "%.*s is decimal %" PRIu64 ", as in perf; hexadecimal needs 0x",
 			    SHOWN(digits), *value);
