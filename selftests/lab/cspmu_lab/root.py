@@ -58,20 +58,31 @@ def as_installer(top: Path, script: str, *args: str | Path) -> Command:
             "fakeroot-sysv", "sh", "-ec", script, "sh", *args]
 
 
-def bootstrap(top: Path) -> None:
-    """Install a minimal Debian trixie in an empty directory."""
-    debs = apt.trixie(apt.host_arch()).unpack(BASE, top, closure=True)
+def _merge_usr(top: Path) -> None:
+    """Make /bin and its like links into /usr, as the installer of an older Debian does."""
+    for name in ("bin", "sbin", "lib", "lib64"):
+        if (top / name).exists() and not (top / name).is_symlink():
+            shutil.copytree(top / name, top / "usr" / name, symlinks=True, dirs_exist_ok=True)
+            shutil.rmtree(top / name)
+            (top / name).symlink_to(f"usr/{name}")
+
+
+def bootstrap(top: Path, archive: apt.Archive | None = None) -> None:
+    """Install a minimal Debian, by default trixie, in an empty directory."""
+    archive = archive or apt.trixie(apt.host_arch())
+    debs = archive.unpack(BASE, top, closure=True)
+    _merge_usr(top)
     (top / "etc/apt/apt.conf.d/50lab").write_text(apt.settings())
     (top / "etc/apt/sources.list").write_text(
-        f"deb {apt.mirror()} trixie main\ndeb-src {apt.mirror()} trixie main\n"
-        f"deb {apt.mirror()} trixie-backports main\n")
+        "".join(f"deb {apt.mirror()} {suite} main\n" for suite in archive.suites)
+        + f"deb-src {apt.mirror()} {archive.suites[0]} main\n")
     (top / "etc/dpkg/dpkg.cfg.d/lab").write_text(
         "force-unsafe-io\npath-exclude=/usr/share/man/*\npath-include=/usr/share/man/man[1-9]\n"
         "path-exclude=/usr/share/locale/*\n")
     for name in ("passwd", "group"):
         shutil.copy(top / f"usr/share/base-passwd/{name}.master", top / "etc" / name)
     (top / "usr/bin/awk").symlink_to("mawk")
-    work(f"installing a minimal Debian trixie in {ROOT}",
+    work(f"installing a minimal Debian {archive.suites[0]} in {top}",
          as_installer(top, 'dpkg --force-depends --install "$@"; dpkg --add-architecture arm64',
                       *debs))
 
@@ -112,10 +123,16 @@ def listed(name: str, arch: str) -> list[str]:
             if not only or (only.lstrip("!") == arch) != only.startswith("!")]
 
 
+def inside(top: Path, command: Command, cwd: Path | None = None,
+           visible: Sequence[Path] = ()) -> Command:
+    """Wrap a command so that it runs in any root, which it cannot change, with the checkout."""
+    return [*_bwrap(top, False, [CHECKOUT, *visible]), "--chdir", cwd or CHECKOUT, "--", *command]
+
+
 def enter(command: Command, cwd: Path | None = None, visible: Sequence[Path] = (),
           packages: str = "build") -> Command:
     """Wrap a command so that it runs in the root, with a list's packages installed."""
     if os.environ.get("CSPMU_BUILD_ROOT"):
         return ["env", "-C", cwd or Path.cwd(), *command]
     install(listed(packages, apt.host_arch()))
-    return [*_bwrap(ROOT, False, [CHECKOUT, *visible]), "--chdir", cwd or CHECKOUT, "--", *command]
+    return inside(ROOT, command, cwd, visible)
