@@ -13,7 +13,7 @@ CPU = "/sys/devices/system/cpu"
 
 @pytest.fixture
 def guest(lab):
-    return lab.boot("tegra410", kernel="7.3", driver="none")
+    return lab.boot("tegra410", kernel="7.3", driver="none", module=False)
 
 
 def test_a_command_gives_its_status_and_outputs(guest):
@@ -85,6 +85,6 @@ def test_endpoints_are_where_the_manual_says(guest, top):
 
 def test_run_passes_on_status_and_output_from_a_device_tree():
     result = subprocess.run(
-        [LAB / "lab", "run", "--board", "ampere", "--dt", "--driver", "none", "--",
+        [LAB / "lab", "run", "--board", "ampere", "--dt", "--driver", "none", "--no-module", "--",
          "ls -d /proc/device-tree/pmu@* | wc -l; exit 7"], capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (7, "8\n"), result.stderr

@@ -45,7 +45,9 @@ def test_a_failed_command_shows_its_last_lines(empty_cache):
     ("pmus = [", "mine.toml"), ('pmus = [{ name = "a", colour = 1 }]', "colour"),
     ('pmus = [{ name = "a", interrupt = "pulse" }]', "interrupt"),
     ('pmus = [{ name = "a", fault = "odd" }]', "fault"),
-    ('pmus = [{ name = "a", socket = [0, 1] }]', "same name")])
+    ('pmus = [{ name = "a", socket = [0, 1] }]', "same name"),
+    ('pmus = [{ name = "a", socket = 2 }]', "socket"), ('like = "nothing"', "like"),
+    ('firmware = "2024"', "202405"), ("sockets = 4\ncpus = 6", "cpus"), ("colour = 1", "colour")])
 def test_a_bad_board_is_refused(tmp_path, text, message):
     (tmp_path / "mine.toml").write_text(text)
     with pytest.raises(cache.LabError, match=message):

@@ -9,7 +9,7 @@ DEVICES = "/sys/bus/event_source/devices"
 
 
 def boot(lab, board):
-    return lab.boot(board, kernel="7.3", driver="arm_cspmu")
+    return lab.boot(board, kernel="7.3", driver="arm_cspmu", module=False)
 
 
 def expect(guest, counts, *traffic):

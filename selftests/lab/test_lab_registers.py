@@ -6,11 +6,12 @@ import pytest
 from cspmu_lab.cache import LabError
 
 COUNTER, TYPE, ENABLE, INTERRUPT, CLEAR_FLAGS, PMCR = 0x000, 0x400, 0xc00, 0xc40, 0xc80, 0xe04
+FILTER, DISABLE, PMCFGR = 0xa00, 0xc20, 0xe00
 
 
 @pytest.fixture
 def guest(lab):
-    guest = lab.boot("generic", driver="none")
+    guest = lab.boot("generic", driver="none", module=False)
     guest.output("lab-traffic reset")
     return guest
 
@@ -119,3 +120,36 @@ def test_processes_can_send_at_once(guest):
 def test_bad_traffic_is_refused(guest, words, status, message):
     result = guest.run(f"lab-traffic {words}")
     assert result.status == status and message in result.stderr
+
+
+@pytest.mark.parametrize("label, na, programs, disables, resets", [
+    ("plain", 0, True, True, True), ("locked", 1, False, True, False),
+    ("locked-enables", 1, False, False, False), ("locked-silently", 0, False, True, False),
+    ("no-resets", 0, True, True, False)])
+def test_what_a_running_pmu_ignores(guest, label, na, programs, disables, resets):
+    count_bytes(guest, label)
+    guest.send(label, count=1, size=100)
+    poke(guest, label, PMCR, 0x3)
+    assert poke(guest, label, COUNTER) == (0 if resets else 100)
+    for offset in COUNTER, TYPE, FILTER:
+        poke(guest, label, offset, 5)
+        assert (poke(guest, label, offset) == 5) == programs
+    poke(guest, label, DISABLE, 1)
+    assert poke(guest, label, ENABLE) == (0 if disables else 1)
+    assert poke(guest, label, PMCFGR) >> 17 & 1 == na
+    assert guest.stats(label)["ignored_writes"] == 4 * (not programs) + (not disables)
+
+
+@pytest.mark.parametrize("label, left", [("locked-enables", 0), ("no-resets", 5)])
+def test_a_stopped_pmu_takes_every_write(guest, label, left):
+    poke(guest, label, PMCR, 0)
+    poke(guest, label, COUNTER, 5)
+    assert poke(guest, label, COUNTER) == 5
+    poke(guest, label, PMCR, 0x2)
+    assert poke(guest, label, COUNTER) == left
+
+
+def test_a_forbidden_access_is_found_after_a_reboot(guest):
+    poke(guest, "plain", 0xd80, 0)
+    with pytest.raises(LabError, match="forbidden.*reserved"):
+        guest.shut_down("reboot")

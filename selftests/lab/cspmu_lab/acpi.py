@@ -5,8 +5,8 @@ import uuid
 from pathlib import Path
 from struct import pack
 
-from . import dsdt, layout
-from .board import CPUS, NODE_TYPES, SOCKETS, Board, Pmu, cpus_of
+from . import dsdt, layout, numa
+from .board import NODE_TYPES, Board, Pmu
 
 ACPI_GUID = uuid.UUID("8868e871-e4f1-11d3-bc22-0080c73c8881")
 EFI_DESCRIPTOR = "<IIQQQQ"
@@ -32,9 +32,9 @@ def _fadt(dsdt_address: int) -> bytes:
     return _table(b"FACP", 6, body[36:])
 
 
-def _madt() -> bytes:
+def _madt(board: Board) -> bytes:
     body = pack("<II", 0, 0) + pack("<BBHIQIB3x", 0xc, 24, 0, 0, layout.GIC_DISTRIBUTOR, 0, 2)
-    for cpu in range(CPUS):
+    for cpu in range(board.cpus):
         body += pack("<BBHIIIIIQQQQIQQBBH", 0xb, 80, 0, cpu, dsdt.cpu_uid(cpu), 1, 0,
                      16 + layout.CPU_PMU_PPI, 0, layout.GIC_CPU, 0, 0, 0, 0, cpu, 0, 0, 0)
     return _table(b"APIC", 4, body + pack("<BBHIQIHH", 0xd, 24, 0, 0, layout.GIC_MSI, 0, 0, 0))
@@ -48,40 +48,38 @@ def _gtdt() -> bytes:
 
 def _pptt(board: Board) -> bytes:
     package, has_id, leaf = 1, 2, 8
-    body = b""
-    for socket, uid in enumerate(board.packages):
-        parent = 36 + len(body)
-        body += pack("<BBHIIII", 0, 20, 0, package | has_id, 0, uid, 0)
-        for cpu in cpus_of(socket):
-            body += pack("<BBHIIII", 0, 20, 0, has_id | leaf, parent, dsdt.cpu_uid(cpu), 0)
-    return _table(b"PPTT", 2, body)
+    containers = board.containers
+    body = bytearray()
 
+    def node(flags: int, parent: int, uid: int) -> int:
+        offset = 36 + len(body)
+        body.extend(pack("<BBHIIII", 0, 20, 0, flags, parent, uid if flags & has_id else 0, 0))
+        return offset
 
-def _srat() -> bytes:
-    body = pack("<IQ", 1, 0)
-    for socket in range(SOCKETS):
-        for cpu in cpus_of(socket):
-            body += pack("<BBIIII", 3, 18, socket, dsdt.cpu_uid(cpu), 1, 0)
-        body += pack("<BBIHQQIIQ", 1, 40, socket, 0, layout.RAM + socket * layout.NODE_SIZE,
-                     layout.NODE_SIZE, 0, 1, 0)
-    return _table(b"SRAT", 3, body)
+    root = 0 if containers.root is None else node(0, 0, 0)
+    for socket, uid in enumerate(containers.uids):
+        parent = node(package | has_id * containers.uids_in_pptt, root, uid)
+        for cpu in board.cpus_of(socket):
+            node(has_id | leaf, parent, dsdt.cpu_uid(cpu))
+    return _table(b"PPTT", 2, bytes(body))
 
 
 def _apmt_node(board: Board, pmu: Pmu) -> bytes:
     length = 48 if pmu.fault == "truncated" else 56
     flags = pmu.dual_page | (pmu.cpu is None) << 1 | pmu.atomic << 2
-    primary = int.from_bytes(dsdt.COMPANION.encode(), "little") if pmu.type == "acpi" \
-        else pmu.primary
+    hid, uid = pmu.companion
+    instance = (int.from_bytes(hid.encode(), "little"), uid) if pmu.type == "acpi" \
+        else (pmu.primary, pmu.secondary)
     page0 = board.pmus[0].base if pmu.fault == "page-of-first" else pmu.base
     page1 = page0 if pmu.fault == "same-page-twice" else page0 + 0x1000
-    affinity = board.packages[pmu.socket] if pmu.cpu is None else dsdt.cpu_uid(pmu.cpu)
-    return pack("<HBBIQIQQIIIII", length, flags, NODE_TYPES.index(pmu.type), pmu.index, primary,
-                pmu.secondary, page0, page1 if pmu.dual_page else 0,
+    affinity = board.containers.affinities[pmu.socket] if pmu.cpu is None else dsdt.cpu_uid(pmu.cpu)
+    return pack("<HBBIQIQQIIIII", length, flags, NODE_TYPES.index(pmu.type), pmu.index, *instance,
+                page0, page1 if pmu.dual_page else 0,
                 pmu.spi and layout.FIRST_SPI_ID + pmu.spi, 0, pmu.interrupt == "edge", affinity,
                 pmu.override)[:length]
 
 
-def write(board: Board, into: Path) -> dict[str, int]:
+def write(board: Board, most_nodes: int, into: Path) -> dict[str, int]:
     """Write into/firmware, and return the /chosen properties that point Linux at it."""
     image = bytearray()
 
@@ -89,7 +87,11 @@ def write(board: Board, into: Path) -> dict[str, int]:
         image.extend(bytes(-len(image) % 64) + data)
         return layout.FIRMWARE + len(image) - len(data)
 
-    tables = [_fadt(place(dsdt.build(board, into))), _madt(), _gtdt(), _pptt(board), _srat()]
+    gpus = numa.gpu_domains(board, most_nodes)
+    tables = [_fadt(place(dsdt.build(board, into))), _madt(board), _gtdt(), _pptt(board),
+              _table(b"SRAT", 3, numa.srat(board, gpus))]
+    if board.hmat:
+        tables.append(_table(b"HMAT", 2, numa.hmat(board, gpus)))
     if board.pmus:
         tables.append(_table(b"APMT", 0, b"".join(_apmt_node(board, pmu) for pmu in board.pmus)))
     xsdt = place(_table(b"XSDT", 1, b"".join(pack("<Q", place(table)) for table in tables)))

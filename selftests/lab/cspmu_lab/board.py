@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from .cache import LAB, LabError
+from .containers import GRACE_RELEASES, Containers, of_grace
 
-CPUS = 4
-SOCKETS = 2
+# All that the emulated interrupt controller serves.
+MOST_CPUS = 8
 # Free space and interrupts of QEMU's "virt" machine.
 FIRST_PAGE = 0x0b010000
 FIRST_SPI = 180
@@ -19,13 +20,14 @@ FIRST_BRIDGE = 1 << 40
 
 # In the order of their codes, in the model and in the APMT.
 INTERRUPTS = ["none", "level", "edge"]
+LOCKS = ["nothing", "programming", "enables"]
 NODE_TYPES = ["mc", "smmu", "pcie", "acpi", "cache"]
 FAULTS = ["", "truncated", "absent-companion", "no-window-range", "pmcfgr", "same-page-twice",
           "page-of-first"]
-
-
-def cpus_of(socket: int) -> list[int]:
-    return [cpu for cpu in range(CPUS) if cpu * SOCKETS // CPUS == socket]
+# The PCI device id of each kind of GPU.
+GPUS = {"hopper": 0x2342, "blackwell": 0x2941}
+# What the guest calls a device of each kind, less its number.
+PREFIXES = {"nvme": "nvme", "nvme-sriov": "nvme", "nic": "eth", **dict.fromkeys(GPUS, "gpu")}
 
 
 def check_choices(record: object, **fields: Sequence[object]) -> None:
@@ -52,6 +54,9 @@ class Pmu:
     atomic: bool = False
     dual_page: bool = False
     ext64: str = ""
+    lock: str = "nothing"
+    na: bool = False
+    resets: bool = True
     interrupt: str = "level"
     line: str = ""
     spi: int = 0
@@ -62,12 +67,14 @@ class Pmu:
     type: str = "mc"
     primary: int = 0
     secondary: int = 0
+    chiplet: int | None = None
     fault: str = ""
     pmcfgr: int | None = None
+    cpus: list[int] = field(default_factory=list)  # follows from socket and cpu
 
     def __post_init__(self) -> None:
         check_choices(self, interrupt=INTERRUPTS, type=NODE_TYPES, fault=FAULTS,
-                      ext64=["", "pmcnten", "af4", "af5"], socket=range(SOCKETS))
+                      ext64=["", "pmcnten", "af4", "af5"], lock=LOCKS)
 
     @property
     def base(self) -> int:
@@ -75,8 +82,11 @@ class Pmu:
         return FIRST_PAGE + self.index * 0x4000
 
     @property
-    def cpus(self) -> list[int]:
-        return cpus_of(self.socket) if self.cpu is None else [self.cpu]
+    def companion(self) -> tuple[str, int]:
+        """The _HID and _UID of the device that a node of type "acpi" names."""
+        if self.chiplet is None:
+            return "CSPL0001", self.secondary
+        return "NVDA1180", 16 * self.socket + self.chiplet
 
 
 @dataclass(frozen=True)
@@ -91,6 +101,11 @@ class Port:
     devices: list[str] = field(default_factory=list)
     generation: int = 5
     width: int = 16
+    bridge: str = ""
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.devices) - set(PREFIXES):
+            raise LabError(f"a device must be one of {', '.join(PREFIXES)}, not {min(unknown)}")
 
     @property
     def segment(self) -> int:
@@ -120,6 +135,14 @@ class Device:
         return f"{self.root.segment:04x}:{self.bus:02x}:00.0"
 
     @property
+    def is_gpu(self) -> bool:
+        return self.kind in GPUS
+
+    @property
+    def is_disk(self) -> bool:
+        return PREFIXES[self.kind] == "nvme"
+
+    @property
     def bdf(self) -> int:
         return self.bus << 8
 
@@ -140,9 +163,31 @@ class Device:
 @dataclass(frozen=True)
 class Board:
     name: str
-    packages: list[int]
     pmus: list[Pmu]
     ports: list[Port]
+    sockets: int = 2
+    cpus: int = 4
+    packages: list[int] = field(default_factory=list)
+    firmware: str = ""
+    hmat: bool = False
+
+    def __post_init__(self) -> None:
+        check_choices(self, sockets=[1, 2, 4], firmware=["", *GRACE_RELEASES])
+        check_choices(self, cpus=range(self.sockets, MOST_CPUS + 1, self.sockets))
+        for part in (*self.pmus, *self.ports):
+            check_choices(part, socket=range(self.sockets))
+        if self.packages and len(self.packages) != self.sockets:
+            raise LabError(f"packages must have one id for each of the {self.sockets} sockets")
+
+    def cpus_of(self, socket: int) -> list[int]:
+        return [cpu for cpu in range(self.cpus) if cpu * self.sockets // self.cpus == socket]
+
+    @property
+    def containers(self) -> Containers:
+        if self.firmware:
+            return of_grace(self.firmware, self.sockets)
+        uids = self.packages or list(range(self.sockets))
+        return Containers(uids, uids)
 
     def pmu(self, name: str) -> Pmu:
         """Find a PMU by its name or label."""
@@ -154,14 +199,13 @@ class Board:
     @property
     def devices(self) -> dict[str, Device]:
         """The endpoints by the name that the guest gives them."""
-        numbers = {"nvme": itertools.count(), "eth": itertools.count()}
+        numbers = {prefix: itertools.count() for prefix in PREFIXES.values()}
         found = {}
         for port in self.ports:
             # A switch takes two bus numbers.
             first = port.bus + (1 if len(port.devices) == 1 else 3)
             for bus, kind in enumerate(port.devices, first):
-                prefix = "eth" if kind == "nic" else "nvme"
-                name = f"{prefix}{next(numbers[prefix])}"
+                name = f"{PREFIXES[kind]}{next(numbers[PREFIXES[kind]])}"
                 found[name] = Device(name, kind, port, bus)
         return found
 
@@ -199,17 +243,39 @@ def _for_device_tree(board: Board) -> Board:
         for pmu in board.pmus])
 
 
-def load(name: str, dt: bool = False) -> Board:
-    """Read one of the lab's boards, or the file of that name if it ends in .toml."""
+def _path(name: str) -> Path:
     path = Path(name) if name.endswith(".toml") else LAB / "boards" / f"{name}.toml"
     if not path.exists():
         raise LabError(f"there is no board {name}; choose from {', '.join(names())}")
+    return path
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """Read a board's file, over that of the lab's board which it is "like"."""
+    text = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    if "like" not in text:
+        return text
+    other = text.pop("like")
+    if other not in names():
+        raise LabError(f"like must be one of {', '.join(names())}")
+    base = _read(_path(other))
+    return base | text | {"defaults": base.get("defaults", {}) | text.get("defaults", {})}
+
+
+def load(name: str, dt: bool = False, firmware: str = "") -> Board:
+    """Read one of the lab's boards, or the file of that name if it ends in .toml."""
+    path = _path(name)
+    if dt and firmware:
+        raise LabError("a firmware release decides the ACPI tables, so it excludes a device tree")
     try:
-        text = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        board = Board(
-            path.stem, text.get("packages", list(range(SOCKETS))),
-            _expand([text.get("defaults", {}) | entry for entry in text.get("pmus", [])]),
-            [Port(**entry, index=index) for index, entry in enumerate(text.get("ports", []))])
+        text = _read(path) | ({"firmware": firmware} if firmware else {})
+        defaults = text.pop("defaults", {})
+        pmus = _expand([defaults | entry for entry in text.pop("pmus", [])])
+        ports = [Port(**entry, index=index) for index, entry in enumerate(text.pop("ports", []))]
+        board = Board(path.stem, pmus, ports, **text)
     except (LabError, ValueError, TypeError, KeyError) as error:
         raise LabError(f"{path}: {error}") from error
+    board = replace(board, pmus=[
+        replace(pmu, cpus=board.cpus_of(pmu.socket) if pmu.cpu is None else [pmu.cpu])
+        for pmu in pmus])
     return _for_device_tree(board) if dt else board

@@ -13,6 +13,7 @@ from pathlib import Path
 from . import board, demo, kernels, machine, modules, perf, qemu, root, sources, terminal, userland
 from .cache import CACHE, LabError, say
 from .channel import Frame
+from .containers import GRACE_RELEASES
 from .guest import Guest
 from .one_group import NotInArchive
 
@@ -59,7 +60,7 @@ def _setup(args: argparse.Namespace) -> int:
         except NotInArchive as error:
             say(f"{error}; the tests on {kernel} will be skipped")
             continue
-        kernels.make_variables(kernel)
+        modules.sleep(kernel)
         modules.peer(kernel)
     say(f"ready in {CACHE}")
     return 0
@@ -105,6 +106,8 @@ def _guest_options() -> argparse.ArgumentParser:
     parser.add_argument("--no-module", dest="module", action="store_const", const=False,
                         help="leave cspmu.ko out of the guest")
     parser.add_argument("--dt", action="store_true", help="boot from a device tree")
+    parser.add_argument("--firmware", choices=GRACE_RELEASES,
+                        help="group the CPUs as this release of Grace's firmware does")
     parser.add_argument("--append", metavar="ARGS", help="more kernel arguments")
     parser.add_argument("--clock", choices=machine.CLOCKS)
     parser.add_argument("--parallel", action="store_true", help="a host thread for each CPU")

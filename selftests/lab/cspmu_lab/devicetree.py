@@ -4,11 +4,10 @@
 from pathlib import Path
 
 from . import layout, root
-from .board import SOCKETS, Board, Pmu, cpus_of
+from .board import Board, Pmu
 from .cache import output
 
 LEVEL, EDGE = 4, 1
-EVERY_CPU = 0xf00
 
 
 def _node(name: str, *body: str) -> str:
@@ -19,14 +18,14 @@ def _reg(*ranges: tuple[int, int]) -> str:
     return "reg = " + ", ".join(f"<0 {start:#x} 0 {size:#x}>" for start, size in ranges)
 
 
-def _cpus() -> str:
+def _cpus(board: Board) -> str:
     cpus, sockets = [], []
-    for socket in range(SOCKETS):
+    for socket in range(board.sockets):
         cpus += [_node(f"cpu{cpu}: cpu@{cpu}", 'device_type = "cpu"', f"reg = <{cpu}>",
                        'compatible = "arm,neoverse-n1"', 'enable-method = "psci"',
-                       f"numa-node-id = <{socket}>") for cpu in cpus_of(socket)]
+                       f"numa-node-id = <{socket}>") for cpu in board.cpus_of(socket)]
         cores = [_node(f"core{core}", f"cpu = <&cpu{cpu}>")
-                 for core, cpu in enumerate(cpus_of(socket))]
+                 for core, cpu in enumerate(board.cpus_of(socket))]
         sockets.append(_node(f"socket{socket}", _node("cluster0", *cores)))
     return _node("cpus", "#address-cells = <1>", "#size-cells = <0>", *cpus,
                  _node("cpu-map", *sockets))
@@ -45,15 +44,17 @@ def _pmu(pmu: Pmu) -> str:
 
 
 def _machine(board: Board) -> list[str]:
-    timers = ", ".join(f"<1 {ppi} {EVERY_CPU | LEVEL}>" for ppi in layout.TIMER_PPIS)
+    every_cpu = (1 << board.cpus) - 1 << 8
+    timers = ", ".join(f"<1 {ppi} {every_cpu | LEVEL}>" for ppi in layout.TIMER_PPIS)
     return [
-        'compatible = "linux,dummy-virt"', "interrupt-parent = <&gic>", _node("chosen"), _cpus(),
+        'compatible = "linux,dummy-virt"', "interrupt-parent = <&gic>", _node("chosen"),
+        _cpus(board),
         _node("gic: interrupt-controller", 'compatible = "arm,cortex-a15-gic"',
               "interrupt-controller", "#interrupt-cells = <3>",
               _reg((layout.GIC_DISTRIBUTOR, 0x10000), (layout.GIC_CPU, 0x10000))),
         _node("timer", 'compatible = "arm,armv8-timer"', "always-on", f"interrupts = {timers}"),
         _node("cpu-pmu", 'compatible = "arm,armv8-pmuv3"',
-              f"interrupts = <1 {layout.CPU_PMU_PPI} {EVERY_CPU | LEVEL}>"),
+              f"interrupts = <1 {layout.CPU_PMU_PPI} {every_cpu | LEVEL}>"),
         *(_node(f"virtio@{base:x}", 'compatible = "virtio,mmio"', "dma-coherent",
                 _reg((base, 0x200)), f"interrupts = <0 {spi} {LEVEL}>")
           for base, spi in layout.VIRTIO),

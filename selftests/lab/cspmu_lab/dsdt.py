@@ -4,10 +4,9 @@
 from pathlib import Path
 
 from . import layout, root
-from .board import Board, Pmu, Port, cpus_of
+from .board import Board, Pmu, Port
 from .cache import output
 
-COMPANION = "CSPL0001"
 PROPERTIES_UUID = "daffd814-6eba-4d8c-8a91-bc9bbf4aa301"
 
 
@@ -30,10 +29,17 @@ def _memory(start: int, size: int, role: str = "Consumer", translation: int = 0,
             f"0, {start:#x}, {start + size - 1:#x}, {translation:#x}, {size:#x})")
 
 
-def _socket(socket: int, uid: int) -> str:
-    cpus = [_device(f"C{cpu:03}", "ACPI0007", cpu_uid(cpu)) for cpu in cpus_of(socket)]
-    cluster = _device("CLUS", "ACPI0010", 0x200 + socket, *cpus)
-    return _device(f"SKT{socket}", "ACPI0010", uid, cluster)
+def _processors(board: Board) -> list[str]:
+    containers = board.containers
+    sockets = []
+    for socket, uid in enumerate(containers.uids):
+        inside = [_device(f"C{cpu:03}", "ACPI0007", cpu_uid(cpu)) for cpu in board.cpus_of(socket)]
+        if containers.clusters:
+            inside = [_device("CLUS", "ACPI0010", 0x200 + socket, *inside)]
+        sockets.append(_device(f"SKT{socket}", "ACPI0010", uid, *inside))
+    if containers.root is None:
+        return sockets
+    return [_device("ROOT", "ACPI0010", containers.root, *sockets)]
 
 
 def _virtio(slot: int, base: int, spi: int) -> str:
@@ -50,7 +56,7 @@ def _companion(pmu: Pmu) -> str:
                     f'Package () {{ Package () {{ "instance_id", {pmu.rc} }} }} }})')
     if pmu.model == "pcie-target" and pmu.fault != "no-window-range":
         body.append(_resources(_memory(pmu.base + 0x2000, 0x1000)))
-    return _device(f"PM{pmu.index:02}", COMPANION, pmu.secondary, *body)
+    return _device(f"PM{pmu.index:02}", *pmu.companion, *body)
 
 
 def _host_bridge(port: Port) -> str:
@@ -58,7 +64,8 @@ def _host_bridge(port: Port) -> str:
     routes = ", ".join(f"Package () {{ 0xffff, {pin}, 0, {layout.FIRST_SPI_ID + layout.INTX_SPI} }}"
                        for pin in range(4))
     return _device(
-        f"PC{port.index:02}", "PNP0A08", port.index, 'Name (_CID, "PNP0A03") Name (_CCA, 1)',
+        port.bridge or f"HB{port.index:02}", "PNP0A08", port.index,
+        'Name (_CID, "PNP0A03") Name (_CCA, 1)',
         f"Name (_SEG, {port.segment}) Name (_BBN, {port.bus}) Name (_PXM, {port.socket})",
         f"Name (_CBA, {port.base:#x}) Name (_PRT, Package () {{ {routes} }})",
         _resources("WordBusNumber (ResourceProducer, MinFixed, MaxFixed, PosDecode, "
@@ -70,7 +77,7 @@ def _host_bridge(port: Port) -> str:
 
 def build(board: Board, into: Path) -> bytes:
     """Write into/dsdt.asl and return it compiled."""
-    devices = [_socket(socket, uid) for socket, uid in enumerate(board.packages)]
+    devices = _processors(board)
     if board.ports:
         # Linux wants configuration space reserved, and searches the namespace in order.
         devices.append(_device("ECAM", "PNP0C02", 0, _resources(*(

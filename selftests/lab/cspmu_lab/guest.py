@@ -23,11 +23,16 @@ Field = int | str
 
 TROUBLE = re.compile(r"WARNING:|BUG:|\bOops\b|Internal error|Kernel panic|Call trace:|UBSAN:|"
                      r"nobody cared|blocked for more than|new suspected memory leak")
+SHUTDOWNS = {"kexec": ["lab-kexec"], "reboot": ["/busybox/busybox", "reboot", "-f"]}
 
 
 def _words(command: Line, user: bool = False) -> list[str]:
     words = ["bash", "-c", command] if isinstance(command, str) else list(map(str, command))
     return ["lab-user", *words] if user else words
+
+
+def _totals(text: str) -> dict[str, int]:
+    return {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", text)}
 
 
 def _fields(fields: dict[str, Field]) -> list[str]:
@@ -69,7 +74,7 @@ class Guest:
 
     def __init__(self, board: str = "tegra410", **options: Any) -> None:
         self.options = machine.Options(board, **options)
-        self.board = boards.load(board, self.options.dt)
+        self.board = boards.load(board, self.options.dt, self.options.firmware)
         self.unchecked = False
         self._closed = False
         self._checked_bytes = 0
@@ -151,11 +156,30 @@ class Guest:
         return Stream(self, pmu, fields)
 
     def stats(self, pmu: str | None = None) -> dict[str, int]:
-        text = self.output(["lab-traffic", "stats", *([pmu] if pmu else [])])
-        return {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", text)}
+        return _totals(self.output(["lab-traffic", "stats", *([pmu] if pmu else [])]))
+
+    def suspend(self, level: str = "devices", loss: str = "reset") -> None:
+        self.output(["lab-traffic", "suspend", level, loss])
+
+    def shut_down(self, how: str = "kexec") -> dict[str, dict[str, int]]:
+        """End the guest with its jobs still running, and return how each PMU was left."""
+        job = self.start(SHUTDOWNS[how])
+        self._channel.wait(f"the guest's {how}", lambda: not self.alive or job.status is not None)
+        if self.alive:
+            raise LabError(f"the guest could not {how}: {job.stderr}")
+        rows = [line.split("\t") for line in self._file("final").decode().splitlines()]
+        found = [f"a forbidden access, such as {access}" for _, _, access in rows if access]
+        if not (self._home / "final").exists():
+            found.append(f"the emulator ended without a shutdown:\n{self._last_words()}")
+        self._fail_on(found)
+        return {name: _totals(state) for name, state, _ in rows}
 
     def log(self) -> str:
         return self.output(["/busybox/busybox", "dmesg"])
+
+    def console(self) -> str:
+        """Return the kernel's warnings and worse, which outlast the guest's shutdown."""
+        return self._file("console").decode(errors="replace")
 
     def check(self) -> None:
         """Fail if the kernel has warned, or an access was forbidden, since the last check."""
@@ -165,6 +189,10 @@ class Guest:
         elif (result := self.run(["lab-traffic", "check"])).status:
             found.append(result.stderr)
             self.run(["lab-traffic", "reset"])
+        self._fail_on(found)
+
+    def _fail_on(self, found: list[str]) -> None:
+        """Raise these complaints, and any new ones of the kernel's."""
         console = self._file("console")
         news = console[self._checked_bytes:].decode(errors="replace")
         self._checked_bytes = len(console)

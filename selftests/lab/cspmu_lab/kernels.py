@@ -67,6 +67,12 @@ def release(kernel: str) -> str:
     return headers(kernel).name.removeprefix("linux-headers-")
 
 
+def most_nodes(kernel: str) -> int:
+    """Return how many NUMA nodes the kernel was built for."""
+    config = (headers(kernel) / ".config").read_text()
+    return 1 << int(config.partition("\nCONFIG_NODES_SHIFT=")[2].split()[0])
+
+
 def distinct(names: Sequence[str]) -> list[str]:
     """Leave out ONE_GROUP if "6.12" is named too, and is that very kernel."""
     with contextlib.suppress(one_group.NotInArchive):

@@ -5,8 +5,7 @@ MIB = 1 << 20
 GIB = 1 << 30
 
 RAM = 0x4000_0000
-NODE_SIZE = GIB
-RAM_SIZE = 2 * NODE_SIZE
+RAM_SIZE = 2 * GIB
 # The ACPI tables take the end of memory.
 FIRMWARE_SIZE = MIB
 FIRMWARE = RAM + RAM_SIZE - FIRMWARE_SIZE

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from . import acpi, devicetree, kernels, layout, modules, qemu, root, userland
-from .board import CPUS, INTERRUPTS, SOCKETS, Board, Device, Pmu, Port, check_choices, cpus_of
+from .board import GPUS, INTERRUPTS, LOCKS, Board, Device, Pmu, Port, check_choices
 from .cache import CACHE, CHECKOUT, Command, LabError
 
 DRIVERS = ["cspmu", "arm_cspmu", "auto", "none"]
@@ -23,6 +23,7 @@ ARGUMENTS = [
     # Work that is slow under emulation and that no test needs.
     "nokaslr", "mitigations=off", "cryptomgr.notests", "audit=0", "init_on_alloc=0", "lsm=",
     "pcie_ports=compat", "numa_balancing=disable", "swiotlb=noforce", "cma=0",
+    "suspend.pm_test_delay=0",
 ]
 
 
@@ -35,6 +36,7 @@ class Options:
                         or kernels.DEFAULT)
     driver: str = "cspmu"
     dt: bool = False
+    firmware: str = ""
     append: str = ""
     clock: str = "host"
     parallel: bool = False
@@ -62,13 +64,14 @@ def _device(kind: str, **properties: object) -> list[str]:
     return _option("-device", kind, **properties)
 
 
-def _pmu(pmu: Pmu, dt: bool) -> list[str]:
-    cpus = range(CPUS) if dt and not pmu.dt_cpus else pmu.cpus
+def _pmu(board: Board, pmu: Pmu, dt: bool) -> list[str]:
+    cpus = range(board.cpus) if dt and not pmu.dt_cpus else pmu.cpus
     return _device("cspmu", pmu_name=pmu.name, label=pmu.label, model=pmu.model, base=pmu.base,
                    iidr=pmu.iidr, identifier=pmu.override or pmu.iidr, pidr_only=pmu.pidr_only,
                    clock=pmu.clock, counters=pmu.counters, cycles=pmu.cycles, width=pmu.width,
                    atomic=pmu.atomic, dual_page=pmu.dual_page, ext64=pmu.ext64, spi=pmu.spi,
                    interrupt=INTERRUPTS.index(pmu.interrupt), socket=pmu.socket,
+                   lock=LOCKS.index(pmu.lock), na=pmu.na, resets=pmu.resets,
                    cpus=sum(1 << cpu for cpu in cpus), pmcfgr=pmu.pmcfgr, broken=bool(pmu.fault))
 
 
@@ -76,6 +79,8 @@ def _endpoint(device: Device, bus: str) -> list[str]:
     name = device.name
     if device.kind == "nic":
         return _device("virtio-net-pci", bus=bus, romfile="")
+    if device.is_gpu:
+        return _device("cspmu-gpu", bus=bus, product=GPUS[device.kind])
     controller = f"nvme,id={name},bus={bus},serial={name}"
     args = ["-blockdev", f"null-co,node-name={name}-data,size={layout.GIB},read-zeroes=on"]
     if device.kind == "nvme-sriov":
@@ -107,19 +112,21 @@ def _hardware(board: Board, options: Options) -> list[str]:
     # GICv2's MSI frame serves every PCI segment without an IORT. The CPU has no pointer
     # authentication, which is costly to emulate.
     args = ["-machine", "virt,gic-version=2,acpi=off", "-cpu", "neoverse-n1",
-            "-smp", f"{CPUS},sockets={SOCKETS}", "-m", f"{layout.RAM_SIZE // layout.MIB}M",
+            "-smp", f"{board.cpus},sockets={board.sockets}",
+            "-m", f"{layout.RAM_SIZE // layout.MIB}M",
             "-nodefaults", "-display", "none", "-no-reboot", *_device("cspmu-control")]
     # With a thread each, CPUs wait for one another at every TLB flush, which on a busy host costs
     # several times the work itself.
     args += ["-accel", f"tcg,thread={'multi' if options.parallel else 'single'}"]
     if options.clock == "instructions":
         args += ["-icount", "shift=0,sleep=off"]
-    for socket in range(SOCKETS):
-        cpus = cpus_of(socket)
-        args += _option("-object", "memory-backend-ram", id=f"ram{socket}", size=layout.NODE_SIZE)
+    for socket in range(board.sockets):
+        cpus = board.cpus_of(socket)
+        args += _option("-object", "memory-backend-ram", id=f"ram{socket}",
+                        size=layout.RAM_SIZE // board.sockets)
         args += _option("-numa", "node", memdev=f"ram{socket}", cpus=f"{cpus[0]}-{cpus[-1]}")
     for pmu in board.pmus:
-        args += _pmu(pmu, options.dt)
+        args += _pmu(board, pmu, options.dt)
     for port in board.ports:
         args += _port(port, [device for device in board.devices.values() if device.root is port])
     return args
@@ -139,7 +146,7 @@ def _host_links(shares: dict[str, Path], channel: int) -> list[str]:
 
 
 def _modules(options: Options) -> list[Path]:
-    found = modules.peer(options.kernel)
+    found = [modules.sleep(options.kernel), *modules.peer(options.kernel)]
     if options.module:
         found.append(Path(options.module))
     elif options.module is None:
@@ -151,7 +158,7 @@ def prepare(board: Board, options: Options, home: Path, channel: int) -> Command
     """Fill a guest's directory, and return the command that boots it."""
     shares = {"checkout": CHECKOUT, "cache": CACHE, "shared": home / "shared"}
     disks = [device.address for device in board.devices.values()
-             if device.kind != "nic" and options.kernel != "sanitizer"]
+             if device.is_disk and options.kernel != "sanitizer"]
     userland.write_initramfs(options.kernel, _modules(options), {
         **{tag.upper(): path for tag, path in shares.items()},
         "USR": userland.debian(), "DISKS": " ".join(disks), "TIME": int(time.time()),
@@ -161,7 +168,7 @@ def prepare(board: Board, options: Options, home: Path, channel: int) -> Command
     if options.dt:
         devicetree.write(board, home)
     else:
-        devicetree.write_stub(acpi.write(board, home), home)
+        devicetree.write_stub(acpi.write(board, kernels.most_nodes(options.kernel), home), home)
         arguments.append("acpi=force")
         args += _device("loader", file="firmware", addr=layout.FIRMWARE, force_raw=True)
     return root.enter([qemu.program(), *args, "-serial", "file:console", "-dtb", "board.dtb",

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Builds of the checkout's driver, and of the kernel's own as its peer."""
+"""Builds of the checkout's driver, of the kernel's own as its peer, and of the lab's module."""
 
 import shutil
 import subprocess
@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from . import kernels, root, sources
-from .cache import CHECKOUT, JOBS, Command, LabError, key, lock, say, step, work
+from .cache import CHECKOUT, JOBS, LAB, Command, LabError, key, lock, say, step, work
 
 PEER_KERNELS = ["7.3", "6.12", kernels.ONE_GROUP, "sanitizer"]
 SPARSE_KERNELS = ["6.12", "6.1"]
@@ -55,6 +55,19 @@ def driver(kernel: str, sparse: bool = False) -> Path:
                 raise LabError(f"cspmu.ko does not build cleanly for {kernel}")
             stamp.write_text(inputs)
     return module
+
+
+def sleep(kernel: str) -> Path:
+    """Return the module that lets a guest suspend."""
+    files = [LAB / "module/Kbuild", LAB / "module/lab_sleep.c", LAB / "guest/lab-control.h"]
+
+    def build(into: Path) -> None:
+        for path in files:
+            shutil.copy(path, into)
+        work(f"building lab_sleep.ko for {kernel}", _kbuild(kernel, into))
+
+    name = f"sleep-{kernel}-{key(str(kernels.headers(kernel)), *files)}"
+    return step(name, build) / "lab_sleep.ko"
 
 
 def peer(kernel: str) -> list[Path]:

@@ -12,7 +12,8 @@ from . import apt, kernels, perf, root
 from .cache import LAB, key, output, step, words, work
 
 GUEST = LAB / "guest"
-PROGRAMS = {"lab-agent": ["agent.c"], "lab-traffic": ["traffic.c", "library.c"]}
+PROGRAMS = {"lab-agent": ["agent.c"], "lab-traffic": ["traffic.c", "library.c"],
+            "lab-kexec": ["kexec.c"]}
 SCRIPTS = ["lab-driver", "lab-user"]
 # Unless QEMU runs as root, every file that a guest makes on the host belongs to the host's user.
 USER = os.getuid() or 1000

@@ -8,10 +8,8 @@
 #ifndef LAB_PROTOCOL_H
 #define LAB_PROTOCOL_H
 
+#include "lab-control.h"
 #include "lab.h"
-
-#define LAB_CONTROL_ADDRESS 0x0b000000
-#define LAB_CONTROL_SIZE 0x10000
 
 enum lab_operation {
 	LAB_OP_AT,
@@ -29,6 +27,7 @@ enum lab_operation {
 	LAB_OP_RECENT,
 	LAB_OP_DIRTY,
 	LAB_OP_POWER,
+	LAB_OP_LOSE_IN_SLEEP,
 };
 
 /* Aligned so that it never spans two pages. */

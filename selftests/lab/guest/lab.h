@@ -51,6 +51,20 @@ enum lab_interrupt {
 	LAB_IRQ_EDGE,
 };
 
+/* The writes that a PMU ignores while PMCR.E is set. */
+enum lab_lock {
+	LAB_LOCK_NOTHING,
+	LAB_LOCK_PROGRAMMING, /* counter values, event types, filters, PMCR.P and PMCR.C */
+	LAB_LOCK_ENABLES, /* those, and enabling or disabling a counter or its interrupt */
+};
+
+/* What a suspend does to every register of a PMU, address windows included. */
+enum lab_loss {
+	LAB_LOSS_NONE,
+	LAB_LOSS_RESET, /* all read 0 */
+	LAB_LOSS_JUNK, /* as after lab_dirty() */
+};
+
 /* The events of generic PMUs and of unknown NVIDIA products. */
 enum lab_generic_event {
 	LAB_EVENT_BYTES,
@@ -96,6 +110,9 @@ struct lab_pmu {
 	uint32_t cpus; /* associated CPUs, a bit each */
 	uint32_t socket; /* rank, not package id */
 	uint32_t interrupt; /* enum lab_interrupt */
+	uint32_t lock; /* enum lab_lock */
+	bool na; /* PMCFGR.NA, which need not tell the truth about the lock */
+	bool resets; /* PMCR.P and PMCR.C work */
 	bool cycles;
 	bool atomic;
 	bool dual_page;
@@ -109,6 +126,7 @@ struct lab_stats {
 	uint64_t writes;
 	uint64_t forbidden;
 	uint64_t running_writes; /* writes to, or resets of, a counter that was counting */
+	uint64_t ignored_writes; /* writes, or their P and C, that the PMU's lock ignored */
 	uint64_t interrupts; /* times that the PMU raised its line */
 	uint64_t lost_wraps; /* wraps of a counter whose flag was still set */
 	uint64_t transactions;
@@ -242,5 +260,12 @@ int lab_dirty(const char *pmu);
  * @on: false loses all its registers
  */
 int lab_power(const char *pmu, bool on);
+
+/**
+ * lab_suspend() - Suspend the guest with pm_test, and return when it has resumed.
+ * @level: "devices", or "platform" to run the drivers' late and noirq callbacks too
+ * @loss: what happens to all PMUs after the last device has suspended, before the first resumes
+ */
+int lab_suspend(const char *level, enum lab_loss loss);
 
 #endif

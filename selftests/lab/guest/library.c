@@ -178,3 +178,31 @@ int lab_power(const char *pmu, bool on)
 {
 	return call_with(LAB_OP_POWER, pmu, on);
 }
+
+static int write_setting(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC), error;
+
+	if (fd < 0)
+		return -errno;
+	error = write(fd, text, strlen(text)) < 0 ? -errno : 0;
+	close(fd);
+	return error;
+}
+
+int lab_suspend(const char *level, enum lab_loss loss)
+{
+	int error;
+
+	/* Without a test level, nothing would wake the guest. */
+	if (strcmp(level, "devices") != 0 && strcmp(level, "platform") != 0)
+		return -EINVAL;
+	error = call_with(LAB_OP_LOSE_IN_SLEEP, NULL, loss);
+	if (error)
+		return error;
+	error = write_setting("/sys/power/pm_test", level);
+	if (!error)
+		error = write_setting("/sys/power/state", "freeze");
+	call_with(LAB_OP_LOSE_IN_SLEEP, NULL, LAB_LOSS_NONE);
+	return error;
+}

@@ -170,6 +170,7 @@ static void do_stats(char **args)
 	SHOW(writes);
 	SHOW(forbidden);
 	SHOW(running_writes);
+	SHOW(ignored_writes);
 	SHOW(interrupts);
 	SHOW(lost_wraps);
 	SHOW(transactions);
@@ -222,6 +223,15 @@ static void do_power(char **args)
 	must(lab_power(args[0], field_value(&state, args[1])), args[0]);
 }
 
+static void do_suspend(char **args)
+{
+	static const struct field level = { "level", .words = { "devices", "platform" } };
+	static const struct field loss = { "loss", .words = { "none", "reset", "junk" } };
+
+	must(lab_suspend(level.words[field_value(&level, args[0])], field_value(&loss, args[1])),
+	     "suspend");
+}
+
 static void do_list(char **args __attribute__((unused)))
 {
 	static const char *const interrupts[] = { "none", "level", "edge" };
@@ -233,7 +243,8 @@ static void do_list(char **args __attribute__((unused)))
 		printf("%s model=%s socket=%u counters=%u cycles=%d width=%u interrupt=%s",
 		       info.name, info.model, info.socket, info.counters, info.cycles, info.width,
 		       interrupts[info.interrupt]);
-		printf(" clock=%" PRIu64 " label=%s\n", info.clock_hz, info.label);
+		printf(" cpus=%#x clock=%" PRIu64 " label=%s\n", info.cpus, info.clock_hz,
+		       info.label);
 	}
 }
 
@@ -254,6 +265,7 @@ static const struct command {
 	{ "peek", "PMU OFFSET", 2, 2, do_peek },
 	{ "log", "PMU", 1, 1, do_log },
 	{ "power", "PMU on|off", 2, 2, do_power },
+	{ "suspend", "devices|platform none|reset|junk", 2, 2, do_suspend },
 	{ "list", "", 0, 0, do_list },
 };
 

@@ -99,6 +99,7 @@ static void add_stats(struct lab_stats *sum, const struct lab_stats *stats)
 	sum->writes += stats->writes;
 	sum->forbidden += stats->forbidden;
 	sum->running_writes += stats->running_writes;
+	sum->ignored_writes += stats->ignored_writes;
 	sum->interrupts += stats->interrupts;
 	sum->lost_wraps += stats->lost_wraps;
 	sum->transactions += stats->transactions;
@@ -149,6 +150,11 @@ static int64_t operate(struct pmu *pmu, struct lab_request *request)
 		if (pmu->off)
 			pmu->regs = (struct registers){};
 		return 0;
+	case LAB_OP_LOSE_IN_SLEEP:
+		if (argument > LAB_LOSS_JUNK)
+			return -EINVAL;
+		pmu->loss_in_sleep = argument;
+		return 0;
 	}
 	return -EINVAL;
 }
@@ -157,7 +163,7 @@ static bool means_all(const struct lab_request *request)
 {
 	return !request->pmu[0] &&
 	       (request->operation == LAB_OP_STATS || request->operation == LAB_OP_RESET ||
-		request->operation == LAB_OP_DIRTY);
+		request->operation == LAB_OP_DIRTY || request->operation == LAB_OP_LOSE_IN_SLEEP);
 }
 
 static bool addresses(const struct lab_request *request, unsigned int index)
@@ -189,7 +195,18 @@ static void answer(struct lab_request *request)
 	}
 }
 
-static void control_write(void *opaque, hwaddr offset, uint64_t address, unsigned int size)
+static void lose_registers(struct pmu *pmu)
+{
+	if (pmu->loss_in_sleep == LAB_LOSS_NONE || pmu->off)
+		return;
+	pmu_advance(pmu);
+	pmu->regs = (struct registers){};
+	if (pmu->loss_in_sleep == LAB_LOSS_JUNK)
+		pmu_dirty(pmu);
+	pmu_settle(pmu);
+}
+
+static void serve_request(uint64_t address)
 {
 	/* Translate once: another CPU may unmap the page, but cannot reuse it before we return. */
 	hwaddr page = cpu_get_phys_page_debug(current_cpu, address & TARGET_PAGE_MASK);
@@ -201,6 +218,15 @@ static void control_write(void *opaque, hwaddr offset, uint64_t address, unsigne
 	cpu_physical_memory_read(where, &request, sizeof(request));
 	answer(&request);
 	cpu_physical_memory_write(where, &request, sizeof(request));
+}
+
+static void control_write(void *opaque, hwaddr offset, uint64_t value, unsigned int size)
+{
+	if (offset != LAB_CONTROL_SLEPT)
+		serve_request(value);
+	else
+		for (unsigned int i = 0; i < lab_pmu_count; i++)
+			lose_registers(lab_pmus[i]);
 }
 
 static uint64_t control_read(void *opaque, hwaddr offset, unsigned int size)

@@ -108,6 +108,7 @@ struct pmu {
 	QEMUTimer *timer;
 
 	struct registers regs;
+	enum lab_loss loss_in_sleep;
 	bool off;
 	bool raised;
 	uint64_t ticks;

@@ -43,7 +43,8 @@ static bool identity(const struct pmu *pmu, hwaddr offset, uint32_t *value)
 
 	switch (offset) {
 	case 0xe00: /* PMCFGR */
-		*value = (pmu->claimed - 1) | (pmu->info.width - 1) << 8 | pmu->info.cycles << 14;
+		*value = (pmu->claimed - 1) | (pmu->info.width - 1) << 8 | pmu->info.cycles << 14 |
+			 pmu->info.na << 17;
 		if (pmu->false_pmcfgr <= UINT32_MAX)
 			*value = pmu->false_pmcfgr;
 		return true;
@@ -235,6 +236,15 @@ static bool filter_exists(const struct pmu *pmu, const struct place *place)
 	       pmu->model != MODEL_PCIE_TARGET;
 }
 
+/* Is a write that needs this much freedom ignored now? If so, count it. */
+static bool locked_out(struct pmu *pmu, enum lab_lock lock)
+{
+	bool locked = pmu->regs.running && pmu->info.lock >= lock;
+
+	pmu->stats.ignored_writes += locked;
+	return locked;
+}
+
 static void set_counter(struct pmu *pmu, unsigned int n, uint64_t value)
 {
 	pmu->stats.running_writes += pmu->regs.running && test_bit(n, pmu->regs.enabled);
@@ -248,6 +258,8 @@ static const char *store_per_counter(struct pmu *pmu, const struct place *place,
 
 	if (place->kind >= REG_FILTER2 && value && !filter_exists(pmu, place))
 		return "this model has no such filter";
+	if (locked_out(pmu, LAB_LOCK_PROGRAMMING))
+		return NULL;
 	value = deposit64(*target, place->shift, size * 8, value);
 	if (place->kind == REG_COUNTER)
 		set_counter(pmu, place->index, value);
@@ -268,6 +280,8 @@ static const char *store_bits(struct pmu *pmu, const struct place *place, uint64
 		return "sets the bit of a counter that does not exist";
 	if (kind == REG_ENABLE && !has_direct_enable(pmu))
 		return NULL;
+	if (set != pmu->regs.overflowed && locked_out(pmu, LAB_LOCK_ENABLES))
+		return NULL;
 	for (unsigned int bit = 0; bit < size * 8; bit++) {
 		bool one = extract64(value, bit, 1);
 
@@ -283,7 +297,10 @@ static const char *store_bits(struct pmu *pmu, const struct place *place, uint64
 
 static void store_control(struct pmu *pmu, uint64_t value)
 {
-	for (unsigned int n = 0; n < MAX_COUNTERS; n++)
+	bool resets = value & (PMCR_P | PMCR_C) && pmu->info.resets &&
+		      !locked_out(pmu, LAB_LOCK_PROGRAMMING);
+
+	for (unsigned int n = 0; resets && n < MAX_COUNTERS; n++)
 		if (value & (pmu_is_cycle_counter(pmu, n) ? PMCR_C : PMCR_P))
 			set_counter(pmu, n, 0);
 	pmu->regs.running = value & PMCR_E;
@@ -301,7 +318,9 @@ static const char *store(struct pmu *pmu, const struct place *place, uint64_t va
 		store_control(pmu, value);
 		return NULL;
 	case REG_WORD:
-		*place->word = value;
+		/* Ampere's words are filters. The windows are another device's registers. */
+		if (pmu->model != MODEL_AMPERE || !locked_out(pmu, LAB_LOCK_PROGRAMMING))
+			*place->word = value;
 		return NULL;
 	default:
 		return "read-only";
