@@ -292,6 +292,20 @@ def test_nothing_is_decoded_across_a_break(program, path):
     assert counts(recording.write(path), "cpu") == {0: 4, 1: 8}
 
 
+def test_an_exception_before_any_address_ends_no_range(program, path):
+    recording = traced(program)
+    without_address = SYNC + b"\x01\x00" + interrupt(program["leaf"] + 20) + b"\x04"
+    # The first fragment leaves the decoder at the start of leaf().
+    recording.trace(*[begin(program["call"]) + E, without_address] * 64)
+    assert counts(recording.write(path), "sym") == {"call": 64}
+
+
+def test_a_context_id_does_not_outlast_its_fragment(program, path):
+    recording = traced(program, [ete(CONTEXT_EL1)], {10: "first", 20: "second"})
+    recording.trace(*[spins(program, 1, tid=20), spins(program, 2)] * 64, tid=10)
+    assert counts(recording.write(path), "comm") == {"second": 64 * 4, "first": 64 * 8}
+
+
 def test_buffers_without_aux_records_are_decoded(program, path):
     recording = traced(program, [ete()] * 2)
     recording.auxtrace(spins(program, 1), cpu=0, tid=10)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Real traces of all four protocols, judged by OpenCSD's packet lister and by perf."""
 
+import os
 import random
 import re
 from collections import Counter
@@ -114,6 +115,29 @@ def test_packets_in_an_impossible_order_are_survived(name, tmp_path):
     alone = sum(counts(snapshot.wrap(tmp_path, wrecks), "cpu").values())
     together = sum(counts(snapshot.wrap(tmp_path, [*wrecks, snapshot.data]), "cpu").values())
     assert together == alone + snapshot.listing().instructions.total()
+
+
+@pytest.fixture
+def one_cpu():
+    """One thread then decodes all fragments, in the order of the file."""
+    cpus = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cpus)})
+    yield
+    os.sched_setaffinity(0, cpus)
+
+
+@pytest.mark.parametrize("name", ["q_elem", "ete_spec_1", "src_addr", "trace_file_cid_vmid",
+                                  "juno-ret-stck", "tc2-ptm-rstk-t32", "TC2"])
+def test_a_fragments_result_does_not_depend_on_the_one_before(name, tmp_path, one_cpu):
+    snapshot, generator = Snapshot(name), random.Random(name)
+    if snapshot.flags:
+        wrecks = [snapshot.data[:generator.randrange(200)]
+                  + bytes(generator.choices(ORDER_SENSITIVE, k=40)) for _ in range(3000)]
+    else:
+        wrecks = list(damaged(snapshot.data, generator))
+    forwards, backwards = (Counter(counts(snapshot.wrap(tmp_path, order), "pid,cpu,sym"))
+                           for order in (wrecks, wrecks[::-1]))
+    assert forwards and not (forwards - backwards) + (backwards - forwards)
 
 
 def test_an_impossible_speculation_depth_is_survived(tmp_path):

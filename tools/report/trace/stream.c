@@ -16,6 +16,23 @@
 /* ETMv4 and ETE synchronise on all of this; ETMv3 and PTM on its second half. */
 static const u8 sync_packet[12] = { [11] = 0x80 };
 
+/*
+ * A reset leaves some of an ETMv4 or ETE decoder's state as it was: the address, instruction set
+ * and context that it last saw, which in a new decoder are not even initialised. An exception or a
+ * Q packet that comes before any address starts from there, so a fragment's result would depend on
+ * what its thread had decoded before. This trace puts the same values there each time, with an
+ * address from which no range can start.
+ */
+/* clang-format off */
+static const u8 primer[] = {
+	/* Synchronisation, and trace info with a cycle threshold of 0. */
+	0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80, 0x01, 0x08, 0x00,
+	/* The last address of all, in non-secure A64 code at EL0; an atom; and its commit. */
+	0x85, 0x7f, 0x7f, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x30, 0xf6, 0x2d, 0x01,
+};
+
+/* clang-format on */
+
 struct stream {
 	struct flow flow;
 	dcd_tree_handle_t tree;
@@ -28,6 +45,8 @@ struct stream {
 	bool synchronised;
 	/* OpenCSD says once after each reset that it is not synchronised. */
 	bool just_reset;
+	/* OpenCSD is reading the primer. */
+	bool priming;
 	/* Zeroes before @at while searching; bytes since the synchronisation point otherwise. */
 	u64 zeroes, since_sync;
 	u64 total, lost;
@@ -38,16 +57,18 @@ struct stream {
 static uint32_t read_code(const void *context, const ocsd_vaddr_t address,
 			  const ocsd_mem_space_acc_t space UNUSED, const uint32_t size, u8 *buffer)
 {
-	const struct flow *flow = context;
+	const struct stream *stream = context;
 
-	return code_read(flow->worker, &flow->view, address, buffer, size);
+	if (stream->priming)
+		return 0;
+	return code_read(stream->flow.worker, &stream->flow.view, address, buffer, size);
 }
 
 static ocsd_err_t attach_code(struct stream *stream)
 {
 	stream->cached = stream->flow.view;
 	return ocsd_dt_add_callback_mem_acc(stream->tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
-					    read_code, &stream->flow);
+					    read_code, stream);
 }
 
 /* OpenCSD drops its cache of code at a change of context, but not for the 32-bit protocols. */
@@ -56,7 +77,8 @@ static bool cache_is_stale(const struct stream *stream)
 	const struct viewpoint *view = &stream->flow.view;
 
 	return !unit_is_v4(stream->model) &&
-	       (stream->cached.tid != view->tid || stream->cached.epoch != view->epoch);
+	       (stream->cached.tid != view->tid || stream->cached.epoch != view->epoch ||
+		stream->cached.latest_epoch != view->latest_epoch);
 }
 
 static void refresh_cache(struct stream *stream)
@@ -73,10 +95,14 @@ static ocsd_datapath_resp_t take_element(const void *context, const ocsd_trc_ind
 {
 	struct stream *stream = (struct stream *)context;
 
+	if (stream->priming)
+		return OCSD_RESP_CONT;
 	if (element->elem_type == OCSD_GEN_TRC_ELEM_NO_SYNC) {
 		if (!stream->just_reset)
 			return OCSD_RESP_FATAL_INVALID_DATA;
 		stream->just_reset = false;
+		/* Each element inherits the context ids of the one before, even over a reset. */
+		((ocsd_generic_trace_elem *)element)->context = (ocsd_pe_context){ 0 };
 		return OCSD_RESP_CONT;
 	}
 	flow_element(&stream->flow, element);
@@ -93,7 +119,7 @@ static void watch_packet(const void *context, const ocsd_datapath_op_t operation
 	struct stream *stream = (struct stream *)context;
 	ocsd_etmv4_i_pkt *packet = (ocsd_etmv4_i_pkt *)data;
 
-	if (operation != OCSD_OP_DATA)
+	if (operation != OCSD_OP_DATA || stream->priming)
 		return;
 	/* The decoder would tell the time only after reading the code that ran next. */
 	if (packet->type == ETM4_PKT_I_TIMESTAMP)
@@ -253,10 +279,22 @@ static ocsd_datapath_resp_t operate(struct stream *stream, ocsd_datapath_op_t op
 	return response;
 }
 
+static void prime(struct stream *stream)
+{
+	u32 used;
+
+	stream->priming = true;
+	operate(stream, OCSD_OP_RESET, NULL, 0, NULL);
+	operate(stream, OCSD_OP_DATA, primer, sizeof(primer), &used);
+	stream->priming = false;
+}
+
 static void synchronise(struct stream *stream)
 {
 	u32 used;
 
+	if (unit_is_v4(stream->model))
+		prime(stream);
 	operate(stream, OCSD_OP_RESET, NULL, 0, NULL);
 	refresh_cache(stream);
 	stream->just_reset = true;
