@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # What the tests of trace decoding need, its fuzz target and its benchmark.
 
-NEED_trace-tests := libopencsd-bin clang libclang-rt-dev
+NEED_trace-tests := libopencsd-dev libopencsd-bin clang libclang-rt-dev
 NEED_trace-bench := time
 CHECK_NEEDS += $(O)/fuzz-trace
 BENCHMARKS += bench-trace
@@ -18,7 +18,7 @@ fuzz-trace: $(O)/fuzz-trace
 	@mkdir -p $(O)/corpus/trace
 	$< -max_total_time=$(FUZZ_SECONDS) -close_fd_mask=2 -artifact_prefix=$(O)/ $(O)/corpus/trace
 
-$(O)/bare-decoder: selftests/trace/bare_decoder.c | $(O)/need/report
+$(O)/bare-decoder: selftests/trace/bare_decoder.c | $(O)/need/trace-tests
 	@echo "  LD      $@"
 	@$(COMPILE) $(LDFLAGS) -o $@ $< -lopencsd_c_api -lopencsd
 

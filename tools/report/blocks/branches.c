@@ -45,7 +45,7 @@ static void find_counters(struct collector *collector)
 		return;
 	collector->counter_width = width;
 	for (size_t i = 0; i < data->nr_events && blocks->nr_counters < MOST_COUNTERS; i++)
-		if (data->events[i]->branch_sample_type & BRANCH_SAMPLE_COUNTERS)
+		if (data->events[i]->branch_sample_type & PERF_SAMPLE_BRANCH_COUNTERS)
 			blocks->counted[blocks->nr_counters++] = data->events[i];
 }
 

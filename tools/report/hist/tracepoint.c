@@ -34,11 +34,25 @@ static void parse_formats(struct tep_handle *tep, struct cursor *c, const char *
 	}
 }
 
+/* Each line is 'ADDRESS : "text"'. Debian 11's libtraceevent has no parser for them. */
+static void parse_strings(struct tep_handle *tep, const char *lines)
+{
+	char *copy = xstrdup(lines);
+
+	for (char *rest = copy; rest;) {
+		char *line = strsep(&rest, "\n");
+		u64 address = strtoull(line, &line, 16);
+
+		if (!strncmp(line, " : \"", 4) && strlen(line) >= strlen(" : \"..\""))
+			tep_register_print_string(tep, line + 3, address);
+	}
+	free(copy);
+}
+
 /* The layout is that of trace-cmd's files, up to the strings that tracepoints point to. */
 static bool parse_tracing_data(struct tep_handle *tep, struct cursor *c)
 {
 	const u8 *magic = cursor_bytes(c, 10), *order;
-	const char *strings;
 
 	terminated(c); /* the version */
 	order = cursor_bytes(c, 2);
@@ -57,9 +71,7 @@ static bool parse_tracing_data(struct tep_handle *tep, struct cursor *c)
 	for (size_t n = cursor_count(c, cursor_u32(c), 5); n && !c->overrun; n--)
 		parse_formats(tep, c, terminated(c));
 	cursor_bytes(c, cursor_u32(c)); /* kallsyms, which perf leaves empty */
-	strings = cursor_string(c);
-	if (*strings)
-		tep_parse_printk_formats(tep, strings);
+	parse_strings(tep, cursor_string(c));
 	return !c->overrun;
 }
 
@@ -86,7 +98,6 @@ struct tracepoints *tracepoints_new(const struct report *report)
 		die("out of memory");
 	if (!perfdata_feature(report->data, FEATURE_TRACING_DATA, &c))
 		return tracepoints;
-	tep_set_loglevel(TEP_LOG_NONE);
 	tep_set_function_resolver(tracepoints->tep, kernel_function, report->machine);
 	tracepoints->plugins = tep_load_plugins(tracepoints->tep);
 	if (parse_tracing_data(tracepoints->tep, &c))
@@ -141,8 +152,9 @@ static const u8 *field_bytes(struct tep_format_field *field, const struct sample
 		return NULL;
 	if (field->flags & TEP_FIELD_IS_DYNAMIC) {
 		u64 place = tep_read_number(field->event->tep, sample->raw + offset, field->size);
+		bool relative = strstr(field->type, "__rel_loc");
 
-		offset = (field->flags & TEP_FIELD_IS_RELATIVE ? offset + *size : 0) + (u16)place;
+		offset = (relative ? offset + *size : 0) + (u16)place;
 		*size = (u16)(place >> 16);
 	} else if (!*size) {
 		*size = sample->raw_size - offset;
@@ -193,7 +205,7 @@ static const char *print(struct tep_event *format, struct tep_format_field *fiel
 
 	trace_seq_init(&text);
 	if (field)
-		tep_print_field_content(&text, record.data, record.size, field);
+		tep_print_field(&text, record.data, field);
 	else if (tep_find_event_by_record(format->tep, &record) == format)
 		tep_print_event(format->tep, &text, &record, "%s", TEP_PRINT_INFO);
 	result = intern_n(text.buffer, text.len);

@@ -89,7 +89,7 @@ static int read_attrs(struct perfdata *data, struct section attrs, u64 stride)
 
 	for (u64 i = 0; i < attrs.size / stride; i++) {
 		u64 offset = attrs.offset + i * stride, attr_size = stride - SECTION_SIZE;
-		u8 bytes[ATTR_SIZE_LIMIT];
+		u8 bytes[ATTR_SIZE_LIMIT] = { 0 };
 		struct cursor tail = cursor_over(data, bytes + attr_size, SECTION_SIZE);
 		struct section ids;
 
@@ -124,7 +124,7 @@ static bool has_feature(const struct reader *reader, const u8 *bits, unsigned in
 /* A finished file without records also has a data size of 0, but its features follow at once. */
 static bool features_follow(const struct perfdata *data, u64 offset)
 {
-	u8 bytes[SECTION_SIZE];
+	u8 bytes[SECTION_SIZE] = { 0 };
 	struct cursor c = cursor_over(data, bytes, sizeof(bytes));
 	struct section first;
 
@@ -141,7 +141,7 @@ static int locate_features(struct perfdata *data, const u8 *bits, u64 offset)
 	u64 outside = 0;
 
 	for (unsigned int i = 0; i < FEATURE_COUNT; i++) {
-		u8 bytes[SECTION_SIZE];
+		u8 bytes[SECTION_SIZE] = { 0 };
 		struct cursor c = cursor_over(data, bytes, sizeof(bytes));
 		struct section section;
 

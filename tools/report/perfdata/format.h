@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The numbers of the perf.data format that <linux/perf_event.h> lacks. */
+/* The numbers of the perf.data format that are not the kernel's. */
 #ifndef REPORT_PERFDATA_FORMAT_H
 #define REPORT_PERFDATA_FORMAT_H
 
-#include <linux/perf_event.h>
+#include "common/perf-abi.h"
 
 /* Records that tools add to those of the kernel (PERF_RECORD_*). */
 enum {
-	RECORD_CALLCHAIN_DEFERRED = 22,
 	RECORD_FIRST_TOOL = 64,
 	RECORD_ATTR = 64,
 	RECORD_EVENT_TYPE = 65,
@@ -72,8 +71,5 @@ enum {
 #define ATTR_SAMPLE_ID_ALL (1ULL << 18)
 #define ATTR_USE_CLOCKID (1ULL << 25)
 #define ATTR_CONTEXT_SWITCH (1ULL << 26)
-
-/* A bit of &struct event.branch_sample_type, new in Linux 6.8. */
-#define BRANCH_SAMPLE_COUNTERS (1ULL << 19)
 
 #endif

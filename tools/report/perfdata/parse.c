@@ -183,13 +183,13 @@ static void parse_branches(const struct perfdata *data, struct cursor *c, struct
 	optional(c, options & PERF_SAMPLE_BRANCH_HW_INDEX);
 	if (!space) {
 		cursor_bytes(c,
-			     count * (BRANCH_ENTRY_SIZE + words(options & BRANCH_SAMPLE_COUNTERS)));
+			     count * (BRANCH_ENTRY_SIZE + words(options & PERF_SAMPLE_BRANCH_COUNTERS)));
 		return;
 	}
 	for (size_t i = 0; i < count; i++)
 		parse_branch(c, data->reader->big_endian, &space->branches[i]);
 	for (size_t i = 0; i < count; i++)
-		space->branches[i].counters = optional(c, options & BRANCH_SAMPLE_COUNTERS);
+		space->branches[i].counters = optional(c, options & PERF_SAMPLE_BRANCH_COUNTERS);
 	sample->branches = space->branches;
 	sample->nr_branches = count;
 }

@@ -21,6 +21,22 @@ struct event *coresight_event(struct perfdata *data, const char *name)
 					  (data->timed ? PERF_SAMPLE_TIME : 0));
 }
 
+struct sample coresight_sample(const struct trace *trace, const struct block_runs *runs)
+{
+	struct sample sample = SAMPLE_INIT(trace->event);
+
+	sample.count = runs->count;
+	sample.period = runs->count;
+	sample.time = runs->key.time;
+	sample.when = runs->when;
+	sample.ip = runs->key.start;
+	sample.tid = runs->key.tid;
+	sample.pid = machine_thread(trace->report->machine, -1, sample.tid, sample.when)->pid;
+	sample.cpu = runs->key.cpu;
+	sample.cpumode = runs->key.cpumode;
+	return sample;
+}
+
 /* The call chain has only what the key "parent" needs: the instruction, and one of its callers. */
 static void add(const struct filler *filler, struct sample sample, u64 parent)
 {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Where an SPE record's data came from, in the terms and with the choices of perf 7.3. */
-#include <linux/perf_event.h>
-
+#include "common/perf-abi.h"
 #include "trace/spe.h"
 
 #define LEVEL(name, outcome) \

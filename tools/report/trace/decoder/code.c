@@ -3,7 +3,7 @@
  * The instructions behind an address. Each thread caches pages, so that it seldom needs the lock.
  * It cannot cache whole maps, because a later map may cover any page of an earlier one.
  */
-#include "trace/worker.h"
+#include "trace/decoder/worker.h"
 
 #define PAGE_BYTES 4096
 #define LONGEST_INSTRUCTION 4

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "symbols/internal.h"
-#include "trace/worker.h"
+#include "trace/decoder/worker.h"
 
 Elf *kcore_open(const struct perfdata *data)
 {

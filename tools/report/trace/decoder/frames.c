@@ -6,7 +6,7 @@
  * A frame is seven pairs of bytes, a single byte and a byte of flags. The first byte of a pair, and
  * the single one, is either data whose lowest bit is in the flags, or (if odd) a new id.
  */
-#include "trace/worker.h"
+#include "trace/decoder/worker.h"
 
 /* Id 0 marks padding, and those from this one on mark triggers and flushes. */
 #define FIRST_RESERVED_ID 0x70

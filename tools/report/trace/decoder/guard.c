@@ -5,7 +5,7 @@
  */
 #include <opencsd/c_api/opencsd_c_api.h>
 
-#include "trace/worker.h"
+#include "trace/decoder/worker.h"
 
 /* The oldest version that is known to handle an address between an atom and its mispredict. */
 #define SAFE_MISPREDICT_VERSION 0x010505

@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
-#include "trace/worker.h"
+#include "trace/decoder/worker.h"
 
 #define CHUNK (4096 * FRAME_SIZE)
 /* Beyond this, threads wait for the lock more than they decode. */
@@ -129,20 +129,4 @@ int coresight_decode(struct trace *trace, const struct distinctions *distinction
 	table_clear(&job.known_tids, NULL);
 	elf_end(job.kcore);
 	return job.failed ? -1 : 0;
-}
-
-struct sample coresight_sample(const struct trace *trace, const struct block_runs *runs)
-{
-	struct sample sample = SAMPLE_INIT(trace->event);
-
-	sample.count = runs->count;
-	sample.period = runs->count;
-	sample.time = runs->key.time;
-	sample.when = runs->when;
-	sample.ip = runs->key.start;
-	sample.tid = runs->key.tid;
-	sample.pid = machine_thread(trace->report->machine, -1, sample.tid, sample.when)->pid;
-	sample.cpu = runs->key.cpu;
-	sample.cpumode = runs->key.cpumode;
-	return sample;
 }

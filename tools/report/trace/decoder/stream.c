@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "common/message.h"
-#include "trace/worker.h"
+#include "trace/decoder/worker.h"
 
 #define STAGING 4096
 /* A decoder with one source has no use for its trace id, but insists on a valid one. */

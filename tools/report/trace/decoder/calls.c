@@ -3,7 +3,7 @@
  * Following calls and returns for the key "parent". A frame holds only the innermost call from a
  * function that the key looks for, so runs need not be kept apart by their whole call chain.
  */
-#include "trace/worker.h"
+#include "trace/decoder/worker.h"
 
 /* A trace that calls and never returns must not use up memory. */
 #define DEEPEST 4096

@@ -7,7 +7,7 @@
  */
 #include <stdlib.h>
 
-#include "trace/worker.h"
+#include "trace/decoder/worker.h"
 
 /* A count comes after 4095 cycles at the latest, so only a damaged trace fills the queue. */
 #define LONGEST_QUEUE 16384

@@ -2,7 +2,7 @@
 /* Summing the runs of each block, so that symbols and keys are looked up once and not each time. */
 #include <stdlib.h>
 
-#include "trace/worker.h"
+#include "trace/decoder/worker.h"
 
 #define FIRST_CAPACITY 1024
 /* A table that fills at this size, 15 MiB, is handed on and starts again. */
