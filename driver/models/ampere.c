@@ -91,10 +91,7 @@ static const struct cspmu_basis one_script = { false, "one user's script" };
 static const struct cspmu_basis by_analogy = { false, "by analogy with Tegra410" };
 
 static const struct cspmu_model_metric controller_metrics[] = {
-	CSPMU_BANDWIDTH("dram_read", CSPMU_MEM, 64, "rd_rda_sent", "dram", one_script,
-			"reads of DRAM, by anybody"),
-	CSPMU_BANDWIDTH("dram_write", CSPMU_MEM, 64, "wr_wra_sent", "dram", one_script,
-			"writes to DRAM, by anybody"),
+	CSPMU_DRAM(0, 64, "rd_rda_sent", 64, "wr_wra_sent", one_script),
 	CSPMU_CLOCK("controller_clock", CSPMU_MEM, by_analogy,
 		    "clock of the memory controller's PMU"),
 	{},

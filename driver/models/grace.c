@@ -153,32 +153,42 @@ static const struct cspmu_product products[] = {
 static const struct cspmu_basis four_tools = { true,
 					       "DCPerf, LIKWID, dynolog and HPCPerfStats agree" };
 static const struct cspmu_basis dcperf = { true, "one tool (DCPerf)" };
+static const struct cspmu_basis two_tools = { true, "two tools (Mess, dynolog)" };
 static const struct cspmu_basis dynolog = { true, "one tool (dynolog), and two users' output" };
+static const struct cspmu_basis coverage = { false, "NVIDIA's table of traffic coverage in Linux" };
 static const struct cspmu_basis like_local = { false, "by analogy with local DRAM" };
 static const struct cspmu_basis like_c2c = { false, "the events are those of C2C" };
 static const struct cspmu_basis like_tegra410 = { false, "by analogy with Tegra410" };
 
-#define FAR_MEMORY (CSPMU_MEM | CSPMU_EXTRA)
+#define REMOTE (CSPMU_MEM | CSPMU_NEEDS_SOCKETS)
+#define FAR_LATENCY (CSPMU_MEM | CSPMU_EXTRA)
 
-/* The fabric's PMU misses nearly all that GPUs and devices do, hence "cpu" in every name. */
+/* No PMU sees all traffic to DRAM. Each adds its terms, which are also shown under its name. */
+#define DRAM_SHARE(name, flags, read_factor, reads, writes, who)                                  \
+	CSPMU_DRAM(flags, read_factor, reads, 1, writes, coverage),                               \
+		CSPMU_DRAM_SUM("dram_from_" name, flags, read_factor, reads, 1, writes, coverage, \
+			       "the part of dram_total from " who)
+
+/* The fabric's PMU misses nearly all that GPUs and devices do, hence "cpu" in the names. */
 static const struct cspmu_model_metric scf_metrics[] = {
+	DRAM_SHARE("cpu", 0, 32, "cmem_rd_data", "cmem_wr_total_bytes", "any socket's CPUs"),
 	CSPMU_BANDWIDTH("cpu_dram_read", CSPMU_MEM, 32, "cmem_rd_data", "dram", four_tools,
 			"CPU reads of local DRAM"),
 	CSPMU_BANDWIDTH("cpu_dram_write", CSPMU_MEM, 1, "cmem_wr_total_bytes", "dram", four_tools,
 			"CPU writes, and strongly ordered PCIe writes, to local DRAM"),
 	CSPMU_LATENCY("cpu_dram_read_latency", CSPMU_MEM, "cmem_rd_outstanding", "cmem_rd_access",
 		      "dram", dcperf, "latency of CPU reads of local DRAM"),
-	CSPMU_BANDWIDTH("cpu_gpu_memory_read", FAR_MEMORY, 32, "gmem_rd_data", "gpu", like_local,
+	CSPMU_BANDWIDTH("cpu_gpu_memory_read", CSPMU_MEM, 32, "gmem_rd_data", "gpu", like_local,
 			"CPU reads of GPU memory"),
-	CSPMU_BANDWIDTH("cpu_gpu_memory_write", FAR_MEMORY, 1, "gmem_wr_total_bytes", "gpu",
+	CSPMU_BANDWIDTH("cpu_gpu_memory_write", CSPMU_MEM, 1, "gmem_wr_total_bytes", "gpu",
 			like_local, "CPU writes to GPU memory"),
-	CSPMU_LATENCY("cpu_gpu_memory_read_latency", FAR_MEMORY, "gmem_rd_outstanding",
+	CSPMU_LATENCY("cpu_gpu_memory_read_latency", FAR_LATENCY, "gmem_rd_outstanding",
 		      "gmem_rd_access", "gpu", like_local, "latency of CPU reads of GPU memory"),
-	CSPMU_BANDWIDTH("cpu_remote_memory_read", FAR_MEMORY, 32, "remote_socket_rd_data", "remote",
-			like_local, "CPU reads of another socket's memory"),
-	CSPMU_BANDWIDTH("cpu_remote_memory_write", FAR_MEMORY, 1, "remote_socket_wr_total_bytes",
-			"remote", like_local, "CPU writes to another socket's memory"),
-	CSPMU_LATENCY("cpu_remote_memory_read_latency", FAR_MEMORY, "remote_socket_rd_outstanding",
+	CSPMU_BANDWIDTH("cpu_remote_memory_read", REMOTE, 32, "remote_socket_rd_data", "remote",
+			two_tools, "CPU reads of another socket's memory"),
+	CSPMU_BANDWIDTH("cpu_remote_memory_write", REMOTE, 1, "remote_socket_wr_total_bytes",
+			"remote", two_tools, "CPU writes to another socket's memory"),
+	CSPMU_LATENCY("cpu_remote_memory_read_latency", FAR_LATENCY, "remote_socket_rd_outstanding",
 		      "remote_socket_rd_access", "remote", like_local,
 		      "latency of CPU reads of another socket's memory"),
 	CSPMU_CLOCK("fabric_clock", CSPMU_MEM, like_tegra410, "clock of the fabric"),
@@ -205,35 +215,54 @@ static const struct cspmu_model_metric scf_metrics[] = {
 			      "latency of reads by " who),                                         \
 		CSPMU_CLOCK(link "_clock", target, like_tegra410, "clock of the link's PMU")
 
+#define LINK_DRAM(link, flags, who) DRAM_SHARE(link, flags, 1, "rd_bytes_loc", "wr_bytes_loc", who)
+
+/*
+ * To PCIe and C2C1, the GPU's memory is local too. The fabric's PMU may also count strongly ordered
+ * PCIe writes a second time.
+ */
 static const struct cspmu_model_metric pcie_metrics[] = {
 	LINK_METRICS("dma", CSPMU_DMA, "local", "remote", like_c2c, "PCIe devices"),
+	LINK_DRAM("dma", CSPMU_MAY_OVERCOUNT, "this socket's PCIe devices"),
 	{},
 };
 
 static const struct cspmu_model_metric c2c0_metrics[] = {
 	LINK_METRICS("c2c0", CSPMU_LINK, "local", "remote", dynolog,
 		     "the GPU, translated; on a CPU Superchip, the other socket's PCIe"),
+	LINK_DRAM("c2c0", 0, "the GPU, translated; on a CPU Superchip, the other socket's PCIe"),
 	{},
 };
 
 static const struct cspmu_model_metric c2c1_metrics[] = {
 	LINK_METRICS("c2c1", CSPMU_LINK, "local", "remote", dynolog, "the GPU, untranslated"),
+	LINK_DRAM("c2c1", CSPMU_MAY_OVERCOUNT, "the GPU, untranslated"),
 	{},
 };
 
 static const struct cspmu_model_metric cnvlink_metrics[] = {
 	LINK_METRICS("cnvlink", CSPMU_LINK, "dram", "gpu", like_c2c,
 		     "other sockets' GPUs and PCIe devices"),
+	LINK_DRAM("cnvlink", 0, "other sockets' GPUs and PCIe devices"),
 	{},
 };
 
-static const struct cspmu_metric_set scf_set = { .metrics = scf_metrics };
-static const struct cspmu_metric_set pcie_set = { .metrics = pcie_metrics };
-static const struct cspmu_metric_set c2c0_set = { .metrics = c2c0_metrics };
-static const struct cspmu_metric_set c2c1_set = { .metrics = c2c1_metrics };
+static const struct cspmu_metric_set scf_set = { .metrics = scf_metrics, .requester = "cpu" };
+static const struct cspmu_metric_set pcie_set = { .metrics = pcie_metrics, .requester = "dma" };
+static const struct cspmu_metric_set c2c0_set = {
+	.metrics = c2c0_metrics,
+	.all_ports_without_field = true,
+	.requester = "c2c0",
+};
+static const struct cspmu_metric_set c2c1_set = {
+	.metrics = c2c1_metrics,
+	.all_ports_without_field = true,
+	.requester = "c2c1",
+};
 static const struct cspmu_metric_set cnvlink_set = {
 	.metrics = cnvlink_metrics,
 	.ports_are_sockets = true,
+	.requester = "cnvlink",
 };
 #endif
 

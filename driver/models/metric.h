@@ -37,13 +37,26 @@ enum cspmu_formula {
 #define CSPMU_MMIO 0x4U
 #define CSPMU_LINK 0x8U
 #define CSPMU_TARGETS 0xfU
-/* Shown only on request, so that a target's usual metrics fit the counters together. */
+/* Never in the default set, even where there are counters to spare. */
 #define CSPMU_EXTRA 0x10U
 /* It can be split by the sources, or the destinations, of its set. */
 #define CSPMU_BY_SRC 0x20U
 #define CSPMU_BY_DST 0x40U
 /* Its PMUs may be of different kinds, so their values are never combined. */
 #define CSPMU_APART 0x80U
+/* A term of a socket's DRAM traffic. It is counted for the whole PMU, and shown first. */
+#define CSPMU_DRAM_TERM 0x100U
+/* Its event can also count traffic that went elsewhere, or that another term has too. */
+#define CSPMU_MAY_OVERCOUNT 0x200U
+/* Its kind of memory exists only on a machine with several sockets, or with CXL. */
+#define CSPMU_NEEDS_SOCKETS 0x400U
+#define CSPMU_NEEDS_CXL 0x800U
+/* It stands in for the kinds of memory that its dst lists, where they do not fit one by one. */
+#define CSPMU_JOINT 0x1000U
+/* Shown beside a device that shares a link: all that its card, or its switch, sends over that. */
+#define CSPMU_OF_CARD 0x2000U
+#define CSPMU_OF_UPLINK 0x4000U
+#define CSPMU_SHARED_LINK (CSPMU_OF_CARD | CSPMU_OF_UPLINK)
 
 /**
  * struct cspmu_basis - why we believe a formula
@@ -62,7 +75,8 @@ struct cspmu_basis {
  * @formula: how the terms combine
  * @terms: names of events
  * @factor: the bytes in each count of a bandwidth
- * @dst: the one destination that it covers, or NULL; if the set lists it, that filter is applied
+ * @dst: the destination that it covers, several joined by "+", or NULL; if the set lists them,
+ *	those filters are applied
  * @basis: why we believe it
  * @help: one line
  */
@@ -93,6 +107,21 @@ struct cspmu_model_metric {
 #define CSPMU_CLOCK(name, flags, basis, help) \
 	CSPMU_METRIC(name, (flags) | CSPMU_EXTRA, CLOCK, 1, NULL, basis, help, "cycles")
 
+#define CSPMU_DRAM_PART(name, flags, factor, event, basis, help)                                   \
+	CSPMU_BANDWIDTH(name, (flags) | CSPMU_MEM | CSPMU_DRAM_TERM, factor, event, "dram", basis, \
+			help)
+#define CSPMU_DRAM_SUM(name, flags, read_factor, reads, write_factor, writes, basis, help) \
+	CSPMU_DRAM_PART(name, flags, read_factor, reads, basis, help),                     \
+		CSPMU_DRAM_PART(name, flags, write_factor, writes, basis, help)
+/* A PMU's terms of its socket's dram_total, dram_read and dram_write. */
+#define CSPMU_DRAM(flags, read_factor, reads, write_factor, writes, basis)                   \
+	CSPMU_DRAM_SUM("dram_total", flags, read_factor, reads, write_factor, writes, basis, \
+		       "reads of and writes to local DRAM, by anybody"),                     \
+		CSPMU_DRAM_PART("dram_read", flags, read_factor, reads, basis,               \
+				"reads of local DRAM, by anybody"),                          \
+		CSPMU_DRAM_PART("dram_write", flags, write_factor, writes, basis,            \
+				"writes to local DRAM, by anybody")
+
 /**
  * struct cspmu_metric_label - what rows call a one-bit filter
  * @label: the word; NULL ends a table
@@ -105,16 +134,20 @@ struct cspmu_metric_label {
 
 /**
  * struct cspmu_metric_set - the metrics of one kind of PMU
- * @metrics: the formulas
+ * @metrics: the formulas, at most 64
  * @sources: the filters of --by src, or NULL
  * @destinations: the filters of --by dst, or NULL
  * @ports_are_sockets: the bits of the port mask are the sockets that traffic comes from
+ * @all_ports_without_field: a driver that lacks the port field counts every port, and not none
+ * @requester: whose DRAM traffic it sees, on a chip where no PMU sees everybody's; or NULL
  */
 struct cspmu_metric_set {
 	const struct cspmu_model_metric *metrics;
 	const struct cspmu_metric_label *sources;
 	const struct cspmu_metric_label *destinations;
 	bool ports_are_sockets;
+	bool all_ports_without_field;
+	const char *requester;
 };
 
 /**

@@ -313,6 +313,13 @@ static inline __u64 cspmu_model_field_get(const struct cspmu_model_field *field,
 	return (config->word[field->word] & cspmu_model_field_mask(field)) >> field->low;
 }
 
+/* The field must be zero before. Bits of @value that it has no room for are dropped. */
+static inline void cspmu_model_field_set(const struct cspmu_model_field *field,
+					 struct cspmu_config *config, __u64 value)
+{
+	config->word[field->word] |= (value << field->low) & cspmu_model_field_mask(field);
+}
+
 const struct cspmu_model *cspmu_model_find(__u32 pmiidr, bool ext64);
 bool cspmu_model_is_jetson(__u32 pmiidr);
 const struct cspmu_model_field *cspmu_model_role(const struct cspmu_model *model,

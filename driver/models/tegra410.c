@@ -101,10 +101,12 @@ static const struct cspmu_basis dcperf = { true, "one tool (DCPerf)" };
 				"writes to " what)
 
 static const struct cspmu_model_metric ucf_metrics[] = {
-	MEMORY("dram", FABRIC, "dram", "local DRAM, by anybody"),
-	MEMORY("gpu_memory", FABRIC | CSPMU_EXTRA, "gpu", "local GPU memory, through the fabric"),
-	MEMORY("other_memory", FABRIC | CSPMU_EXTRA, "other", "local CXL and other memory"),
-	MEMORY("remote_memory", FABRIC | CSPMU_EXTRA, "remote", "another socket's memory"),
+	CSPMU_DRAM(FABRIC, 1, "mem_bytes_rd", 1, "mem_bytes_wr", vendor),
+	MEMORY("gpu_memory", FABRIC, "gpu", "local GPU memory, through the fabric"),
+	MEMORY("other_memory", FABRIC | CSPMU_NEEDS_CXL, "other", "local CXL and other memory"),
+	MEMORY("gpu_and_other_memory", FABRIC | CSPMU_JOINT, "gpu+other",
+	       "local GPU, CXL and other memory"),
+	MEMORY("remote_memory", FABRIC | CSPMU_NEEDS_SOCKETS, "remote", "another socket's memory"),
 	CSPMU_BANDWIDTH("cache_read", FABRIC, 1, "slc_bytes_rd", NULL, vendor,
 			"reads of the system cache"),
 	CSPMU_BANDWIDTH("cache_write", FABRIC, 1, "slc_bytes_wr", NULL, vendor,
@@ -136,11 +138,19 @@ static const struct cspmu_metric_set ucf_set = {
 	.destinations = ucf_destinations,
 };
 
+#define SHARED_LINK(name, flags, who)                                                      \
+	CSPMU_BANDWIDTH(name "_read", DMA | (flags), 1, "rd_bytes", NULL, vendor,          \
+			"reads by " who),                                                  \
+		CSPMU_BANDWIDTH(name "_write", DMA | (flags), 1, "wr_bytes", NULL, vendor, \
+				"writes by " who)
+
 static const struct cspmu_model_metric pcie_metrics[] = {
 	CSPMU_BANDWIDTH("dma_read", DMA, 1, "rd_bytes", NULL, vendor, "reads by PCIe devices"),
 	CSPMU_BANDWIDTH("dma_write", DMA, 1, "wr_bytes", NULL, vendor, "writes by PCIe devices"),
 	CSPMU_LATENCY("dma_read_latency", DMA, "rd_cum_outs", "rd_req", NULL, vendor,
 		      "latency of reads by PCIe devices"),
+	SHARED_LINK("dma_card", CSPMU_OF_CARD, "all functions of the device's card"),
+	SHARED_LINK("dma_uplink", CSPMU_OF_UPLINK, "all devices behind the device's switch"),
 	CSPMU_PER_CYCLE("dma_read_request_rate", DMA, "rd_req", vendor,
 			"read requests from PCIe devices"),
 	CSPMU_PER_CYCLE("dma_write_request_rate", DMA, "wr_req", vendor,

@@ -3,6 +3,7 @@
 
 import configparser
 import contextlib
+import itertools
 import json
 import re
 import signal
@@ -203,7 +204,7 @@ def test_stat_of_a_device_behind_a_switch_takes_turns_with_it(guest, export):
     disk, nic = guest.board.devices["nvme1"], guest.board.devices["eth1"]
 
     def both_are_right():
-        stat = guest.start("cspmu stat dma --dev nvme1 --json --duration 4s")
+        stat = guest.start("cspmu stat --dev nvme1 -M dma_write --json --duration 4s")
         first, last = exporter.fresh(), exporter.fresh()
         row = dma_write(stat.wait().stdout)
         assert 0 < last[coverage("dma_write", RC4)] < 1 and 0 < row["coverage"] < 1
@@ -344,8 +345,12 @@ def prometheus(programs, folder, work):
 
 
 # Each metric of the dashboard gets its own rate, in millions of bytes a second.
+WAYS = ("read", "write")
 TEGRA = {
     "dram_read": ("nvidia_ucf_pmu_1", 64, {}), "dram_write": ("nvidia_ucf_pmu_1", 128, {}),
+    **{f"{name}_memory_{way}": ("nvidia_ucf_pmu_1", 640 + 64 * n, {"destination": destination})
+       for n, ((name, destination), way) in enumerate(itertools.product(
+           [("gpu", "gmem"), ("other", "cxl"), ("remote", "remote")], WAYS))},
     "cache_read": ("nvidia_ucf_pmu_1", 192, {"hit": 1}),
     "cache_write": ("nvidia_ucf_pmu_1", 256, {"hit": 1}),
     "dma_read": ("nvidia_pcie_pmu_1_rc_1", 320, {"port": 3, "latency": 1000}),
@@ -356,6 +361,9 @@ TEGRA = {
 GRACE = {
     "cpu_dram_read": ("nvidia_scf_pmu_1", 64, {"latency": 300}),
     "cpu_dram_write": ("nvidia_scf_pmu_1", 128, {}),
+    **{f"cpu_{name}_memory_{way}": ("nvidia_scf_pmu_1", 704 + 64 * n, {"destination": destination})
+       for n, ((name, destination), way) in enumerate(itertools.product(
+           [("gpu", "gmem"), ("remote", "remote")], WAYS))},
     "c2c0_read": ("nvidia_nvlink_c2c0_pmu_1", 192, {}),
     "c2c0_write": ("nvidia_nvlink_c2c0_pmu_1", 256, {}),
     "c2c1_read": ("nvidia_nvlink_c2c1_pmu_1", 320, {}),
@@ -366,6 +374,26 @@ GRACE = {
 }
 LATENCIES = {"tegra410": {"dma_read_latency": 1000 / 1.25e9},
              "grace": {"cpu_dram_read_latency": 300 / 2e9}}
+
+
+def expected_values(board):
+    """What the board's traffic amounts to in each query."""
+    traffic = TEGRA if board == "tegra410" else GRACE
+    rates = {name: millions * 1e6 for name, (_, millions, _) in traffic.items()}
+    for way in WAYS:
+        if board == "tegra410":
+            # Misses pass through the cache too.
+            rates[f"cache_{way}"] = sum(rates[f"{name}_{way}"] for name in (
+                "cache", "dram", "gpu_memory", "other_memory", "remote_memory"))
+            rates[f"gpu_and_other_memory_{way}"] = (rates[f"gpu_memory_{way}"]
+                                                    + rates[f"other_memory_{way}"])
+            continue
+        rates[f"cpu_{way}"] = rates.pop(f"cpu_dram_{way}")
+        for name in "cpu", "dma", "c2c0", "c2c1", "cnvlink":
+            for total in f"dram_{way}", f"dram_from_{name}":
+                rates[total] = rates.get(total, 0) + rates[f"{name}_{way}"]
+        del rates[f"cpu_{way}"]
+    return rates | LATENCIES[board] | {"dram_total": rates["dram_read"] + rates["dram_write"]}
 
 
 def dashboard_queries(top):
@@ -379,19 +407,16 @@ def dashboard_queries(top):
 
 def test_no_query_of_the_dashboard_goes_untested(top):
     assert {metric for metric, _ in dashboard_queries(top)} == {
-        *TEGRA, *GRACE, *LATENCIES["tegra410"], *LATENCIES["grace"], "coverage"}
+        *expected_values("tegra410"), *expected_values("grace"), "coverage"}
 
 
 @pytest.mark.parametrize("board, options", [
-    ("tegra410", "--by device --latency"), ("grace", "--latency")])
+    ("tegra410", "--by device -M '*_read,*_write,*_total,*_latency' "
+                 "-M gpu_and_other_memory_read,gpu_and_other_memory_write"),
+    ("grace", "--latency")], ids=["tegra410", "grace"])
 def test_the_dashboard_returns_the_rates_sent(lab, export, top, build, tmp_path, board, options):
     guest, traffic = lab.boot(board), TEGRA if board == "tegra410" else GRACE
-    expected = {name: millions * 1e6 for name, (_, millions, _) in traffic.items()}
-    if board == "tegra410":
-        # Misses pass through the cache too.
-        expected["cache_read"] += expected["dram_read"]
-        expected["cache_write"] += expected["dram_write"]
-    expected |= LATENCIES[board]
+    expected = expected_values(board)
 
     def answers_are_right():
         assert [value for _, value in query("node_textfile_scrape_error")] == [0]
@@ -407,7 +432,7 @@ def test_the_dashboard_returns_the_rates_sent(lab, export, top, build, tmp_path,
                     ("1", pytest.approx(expected[metric], rel=0.02))], expression
                 assert busy[0][0].get("device_name", "nvme2") == "nvme2"
                 assert ("formula" in busy[0][0]) == (
-                    board == "grace" and metric.startswith(("dma", "cnvlink")))
+                    board == "grace" and metric.startswith(("dram", "dma", "cnvlink", "cpu_gpu")))
 
     with contextlib.ExitStack() as stack:
         query = stack.enter_context(prometheus(build / "prometheus", guest.shared, tmp_path))

@@ -8,7 +8,8 @@ import time
 import pytest
 
 UNITS = {"B/s": 1, "kB/s": 1e3, "MB/s": 1e6, "GB/s": 1e9}
-TOP = "cspmu top -I 500"
+FIRST_SCREEN = "cspmu top -I 500"
+TOP = f"{FIRST_SCREEN} --by device"
 BY_NAME = "ssss"
 COLOUR = re.compile(r"\x1b\[(\d+;)*3[0-7][;m]")
 
@@ -57,12 +58,27 @@ def top(lab, guest):
         yield start
 
 
-def test_shows_the_traffic_sent_at_80x24(top):
+def test_the_first_screen_takes_no_turns_and_d_splits_the_devices(top):
+    terminal = top(FIRST_SCREEN, rows=40)
+    screen = until(terminal, lambda screen: rates(screen, "nvme0+eth0") == pytest.approx(
+        [100e6, 300e6], rel=0.1) and rates(screen, "nvme2") == pytest.approx([200e6, 0], rel=0.1)
+        and "%" not in screen and "d devices" in screen)
+    assert "socket 0 remote_memory" in screen
+    terminal.keys("d")
+    until(terminal, lambda screen: rates(screen, "eth0 0002:a1:00.0") == pytest.approx(
+        [100e6, 0], rel=0.1))
+    terminal.keys("d")
+    terminal.wait_for("nvme0+eth0")
+    terminal.keys("q")
+    assert terminal.wait() == 0
+
+
+def test_shows_the_traffic_sent_in_80_columns(top):
     expected = {"nvme0 0002:81:00.0": [0, 300e6], "eth0 0002:a1:00.0": [100e6, 0],
                 "socket 0 rc 1": [100e6, 300e6], "socket 1 dram": [500e6, 0],
                 "nvme2": [200e6, 0],
                 "socket 0 dram": [0, 0], ">socket 0": [0, 400e6]}
-    terminal = top()
+    terminal = top(rows=30)
     screen = until(terminal, lambda screen: all(
         rates(screen, name) == pytest.approx(values, rel=0.1) for name, values in expected.items())
         and "q quit" in screen)
@@ -72,7 +88,7 @@ def test_shows_the_traffic_sent_at_80x24(top):
     assert line_of(screen, "socket 0 dram").endswith("_")
     # Two ports' bandwidths and latencies do not fit six counters; one port's do.
     assert re.search(r"\d%", line_of(screen, "eth0")) and "%" not in line_of(screen, "nvme2")
-    assert "q quit" in screen.splitlines()[23]
+    assert "q quit" in screen.splitlines()[29]
     assert COLOUR.search(terminal.screen(escapes=True))
     # 1000 cycles at 1.25 GHz.
     until(terminal, lambda screen: re.search(r" (79|80)\d\.\d ns", line_of(screen, "nvme2")))
@@ -97,7 +113,7 @@ def test_drilling_down_and_help(top):
     terminal = top()
     terminal.keys(*BY_NAME, "Enter")
     until(terminal, lambda screen: "socket 1" not in screen and "eth0" in screen)
-    terminal.keys(*["Down"] * 6, "Enter")
+    terminal.keys(*["Down"] * 7, "Enter")
     screen = until(terminal, lambda screen: "mmio_write" in screen and rates(screen, "dma_write")
                    == pytest.approx([300e6], rel=0.1))
     assert "nvme0 0002:81:00.0, on nvidia_pcie_pmu_0_rc_1, port 1" in screen
@@ -123,9 +139,9 @@ def test_pause_freezes_the_screen(top, guest):
 
 
 def test_resizing_and_scrolling(top):
-    terminal = top("cspmu top -I 3s")
+    terminal = top("cspmu top -I 3s --by device")
     terminal.keys(*BY_NAME, "p")
-    terminal.resize(140, 40)
+    terminal.resize(140, 50)
     screen = until(terminal, lambda screen: "q quit" in screen.splitlines()[-1]
                    and "LINK" in screen)
     assert "nvme3" in screen and "more below" not in screen
@@ -133,7 +149,7 @@ def test_resizing_and_scrolling(top):
         terminal.resize(*size)
     terminal.wait_for("needs 48x8")
     terminal.resize(48, 8)
-    terminal.keys("End")
+    terminal.keys("End", "Up")
     screen = until(terminal, lambda screen: ">  nvme3" in screen and "q quit" in screen)
     assert screen.splitlines()[1].startswith("PCIE") and "more below" not in screen
     terminal.keys("C-c")
@@ -192,13 +208,15 @@ def test_grace_has_links_and_marks_what_is_unconfirmed(lab):
     guest = lab.boot("grace")
     guest.stream("nvidia_nvlink_c2c0_pmu_1", size=100, rate=2 * 10**6)
     guest.stream("nvidia_pcie_pmu_0", port=2, size=100, rate=10**6)
-    with guest.terminal(f"{TOP} --bandwidth") as terminal:
+    with guest.terminal(FIRST_SCREEN, rows=30) as terminal:
         screen = until(terminal, lambda screen: rates(screen, "socket 1 c2c0")
                        == pytest.approx([200e6, 0], rel=0.1))
-    assert in_order(screen, "CPU DRAM", "MEMORY", "cpu_dram", "socket 1 c2c0", "see cspmu map")
+    assert in_order(screen, "DRAM", "MEMORY", "cpu_dram", "socket 1 c2c0", "see cspmu map")
+    assert rates(screen, "socket 1 dram") == pytest.approx([200e6, 0], rel=0.1)
+    assert "MB/s?" in line_of(screen, "socket 1 dram") and "MB/s<" in line_of(screen, "0 dram")
     assert "?" not in line_of(screen, "socket 1 c2c0")
     assert "MB/s?" in line_of(screen, "socket 0 PCIe")
     guest.output("echo 0002:00:00.0 0 2 inferred >/tmp/map")
-    with guest.terminal(f"{TOP} --bandwidth --port-map /tmp/map") as terminal:
-        until(terminal, lambda screen: "other ports" in screen
+    with guest.terminal(f"{TOP} --bandwidth --port-map /tmp/map", rows=30) as terminal:
+        until(terminal, lambda screen: "   other" in screen
               and rates(screen, "nvme0 0002:01:00.0*") == pytest.approx([100e6, 0], rel=0.1))

@@ -61,10 +61,10 @@ def test_perf_can_rewrite_it(tmp_path, version):
 @pytest.mark.parametrize("mode", [[], ["--timeline"], ["--peak"], ["--html", "-"]])
 def test_a_later_version_is_refused(tmp_path, mode):
     data = bytearray(RECORDING.read_bytes())
-    struct.pack_into("<I", data, feature_offset(data), 2)
+    struct.pack_into("<I", data, feature_offset(data), 3)
     (tmp_path / "later").write_bytes(data)
     result = report("-i", tmp_path / "later", *mode, status=1)
-    assert "version 2" in result.stderr and "later release" in result.stderr and not result.stdout
+    assert "version 3" in result.stderr and "later release" in result.stderr and not result.stdout
 
 
 def test_a_copy_that_was_cut_gives_its_whole_intervals():

@@ -26,6 +26,13 @@ static bool read_interval(const struct plan *plan, struct plan_count *counts)
 	return more;
 }
 
+static void print_cumulative(const struct metric_table *table)
+{
+	for (size_t i = 0; i < table->nr_rows; i++)
+		printf("%.0f ", table->rows[i].cumulative_bytes);
+	putchar('\n');
+}
+
 static void replay(const struct plan *plan, const char *mode)
 {
 	enum rows_format format = !strcmp(mode, "json") ? ROWS_JSON :
@@ -40,7 +47,7 @@ static void replay(const struct plan *plan, const char *mode)
 		if (strcmp(mode, "cumulative"))
 			metric_print_interval(printer, time_ns, counts);
 		else
-			printf("%.0f\n", table->rows->cumulative_bytes);
+			print_cumulative(table);
 	}
 	free(counts);
 	metric_table_free(table);

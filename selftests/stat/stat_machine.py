@@ -62,6 +62,16 @@ class Machine:
                     self.pmu(pattern.replace("<socket>", str(node)).replace("<rc>", str(rc)),
                              socket, IDENTIFIERS[re.sub("_<.*?>", "", pattern)], files)
 
+    def chip_before_6_14(self) -> None:
+        """A Grace whose C2C PMUs have no port field."""
+        self.chip("grace")
+        for port in self.pmus.glob("*c2c*/format/port"):
+            port.unlink()
+
+    def load_our_driver(self, counters: int = 6) -> None:
+        for pmu in self.pmus.iterdir():
+            fill(pmu, {"caps/counters": str(counters)})
+
     def function(self, parent: Path, address: str, kind: str = ENDPOINT, speed: str = "32.0",
                  lanes: int = 4, bars: Sequence[tuple[int, int, int]] = ()) -> Path:
         resources = [f"{base:#018x} {base + size - 1 if size else 0:#018x} {flags:#018x}"

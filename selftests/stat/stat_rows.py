@@ -39,9 +39,8 @@ def each_alone(guest: Guest, metrics: list[str]) -> list[Row]:
                               "cspmu stat --json -M $metric --duration 50ms; done"))
 
 
-def all_multiplexed(guest: Guest, rivals: int = 1) -> list[Row]:
-    return parse(guest.output("cspmu stat -o /dev/null -- " * rivals
-                              + "cspmu stat --json --duration 200ms"))
+def all_multiplexed(guest: Guest) -> list[Row]:
+    return stat(guest, "--all --duration 200ms")
 
 
 def _check_metrics(rows: list[Row], expected: dict[str, float], busy_socket: int) -> None:
@@ -64,7 +63,15 @@ def check_each_alone(guest: Guest, expected: dict[str, float], busy_socket: int)
 def check_all_multiplexed(guest: Guest, expected: dict[str, float], busy_socket: int) -> None:
     rows = all_multiplexed(guest)
     _check_metrics(rows, expected, busy_socket)
-    assert all(0 < row["coverage"] < 0.9 for row in rows)
+    assert 0 < min(row["coverage"] for row in rows) < 0.9
+
+
+def together(guest: Guest, targets: list[str], bursts: list[str]) -> list[list[Row]]:
+    """The rows of plain stat and of each target, beside a recorder, all of the same bursts."""
+    runs = [f"cspmu stat {target} --json -o /tmp/together.{n} -- "
+            for n, target in enumerate(["", *targets])]
+    guest.output("".join(runs) + f"cspmu record -o {guest.shared}/together.data " + send(*bursts))
+    return [parse(guest.output(f"cat /tmp/together.{n}")) for n in range(len(runs))]
 
 
 def send(*bursts: str) -> str:

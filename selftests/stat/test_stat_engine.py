@@ -20,6 +20,15 @@ PLAN = "\n".join([
       for pmu in range(3) for metric, terms in enumerate([[0], [1, 2, 3], [3]])],
     "end", ""])
 IDLE = ([0, 0, 0, SECOND], SECOND)
+# Version 2, by device, with a group for each event. "sum" has a term of 32-byte beats and one that
+# may overcount. "dma" has a port of its own, two functions, and the other traffic with theirs in it.
+SUMS = "\n".join([
+    "cspmu-plan 2 9", "pmu a a 1", "pmu b b 1",
+    *[f"event {int(code > 0)} 1 {code} 0 0 x/event={code}/ -" for code in range(6)],
+    "metric sum 0 1 0 basis help", "metric dma 0 1 0 basis help",
+    "probe 0 0 0 - - - - - 0 0 20 0 0", "probe 0 1 0 - - - - - 0 0 1 1 0",
+    "probe 1 2 1 alone - - - - 0 0 1 0 0", "probe 1 3 2 first - - - - 0 0 1 0 1",
+    "probe 1 4 2 second - - - - 0 0 1 0 1", "probe 1 5 0 other - - - - 0 0 1 0 0", "end", ""])
 
 
 @pytest.fixture
@@ -83,7 +92,41 @@ def test_the_table_marks_what_is_scaled_missing_or_unconfirmed(replay):
 def test_an_interval_that_was_missed_is_made_up_for(replay):
     intervals = [[(counts, running), IDLE, IDLE] for counts, running in (
         ([10, 0, 0, 0], SECOND), ([0] * 4, 0), ([5, 0, 0, 0], SECOND // 2))]
-    assert replay("cumulative", *intervals).stdout.split() == ["320", "320", "960"]
+    found = replay("cumulative", *intervals).stdout.splitlines()
+    assert [line.split()[0] for line in found] == ["320", "320", "960"]
+
+
+def whole_time(*counts):
+    return [([count], SECOND) for count in counts]
+
+
+@pytest.mark.parametrize("doubtful, marked", [(0, False), (10, False), (400, True)])
+def test_a_sum_is_an_upper_bound_when_its_doubtful_term_matters(replay, doubtful, marked):
+    interval = whole_time(1000, doubtful, 0, 0, 0, 0)
+    row = json.loads(replay("json", interval, plan=SUMS).stdout.splitlines()[0])
+    assert (row["bytes"], row["pmu"], row["upper_bound"]) == (32000 + doubtful, None, marked)
+    assert ("upper bound" in replay("table", interval, plan=SUMS).stdout) == marked
+    assert replay("csv", interval, plan=SUMS).stdout.splitlines()[0].endswith(
+        ",coverage,summary,upper_bound")
+
+
+@pytest.mark.parametrize("ports, other", [(100, 70), (29, 0)])
+def test_functions_come_out_of_the_other_traffic_and_not_on_top_of_it(replay, ports, other):
+    interval = whole_time(0, 0, 1000, 10, 20, ports)
+
+    def values(plan):
+        found = map(json.loads, replay("json", interval, plan=plan).stdout.splitlines())
+        return {row["device"]: row["value"] for row in found if row["metric"] == "dma"}
+    assert values(SUMS) == {"alone": 1000, "first": 10, "second": 20, "other": other,
+                            None: 1000 + ports}
+    assert values(SUMS.replace("plan 2 9", "plan 2 1")) == {None: 1000 + ports}
+
+
+def test_a_remainder_never_counts_backwards(replay):
+    plan = "\n".join(line for line in SUMS.split("\n") if not line.startswith("probe 0"))
+    intervals = [whole_time(0, 0, 0, first, 0, ports) for first, ports in [(0, 50), (30, 0), (0, 40)]]
+    found = replay("cumulative", *intervals, plan=plan).stdout.splitlines()
+    assert [line.split()[3] for line in found] == ["50", "50", "60"]
 
 
 def test_names_stay_text_in_every_format(replay):
@@ -99,14 +142,14 @@ def test_names_stay_text_in_every_format(replay):
 
 
 def test_a_plan_survives_the_round_trip(replay):
-    plan = PLAN.replace("0 - - - - - 0 0", "3 %2d %20%25%ff  cpu dram 1 3ab")
+    plan = SUMS.replace("0 - - - - - 0 0", "3 %2d %20%25%ff  cpu dram 1 3ab")
     assert replay("text", plan=plan).stdout == plan
     later = plan.replace("pmu a a 1", "pmu a a 1 more\nnews 1 2")
     assert replay("text", plan=later).stdout == plan
 
 
 @pytest.mark.parametrize("old, new, message", [
-    ("plan 1", "plan 2", "version 2"), ("cspmu-plan", "", "not a plan"), ("end\n", "", "cut short"),
+    ("plan 1", "plan 3", "version 3"), ("cspmu-plan", "", "not a plan"), ("end\n", "", "cut short"),
     ("event 2 1", "event 3 1", "line 13"), ("event 0 1", "event 0 0", "line 5"),
     ("pmu b", "pmu a", "line 3"), ("probe 2 b", "probe 2 c", "line 28"),
     ("clock 4", "clock 5", "line 19"), ("pmu c", "pmu %c", "line 4")])
@@ -115,11 +158,12 @@ def test_a_damaged_plan_is_refused(replay, old, new, message):
     assert result.returncode == 1 and message in result.stderr
 
 
-def test_no_damage_crashes_the_engine(replay):
+@pytest.mark.parametrize("plan", [PLAN, SUMS], ids=["version-1", "version-2"])
+def test_no_damage_crashes_the_engine(replay, plan):
     generator = random.Random(1)
     statuses = set()
     for _ in range(60):
-        words = PLAN.split(" ")
+        words = plan.split(" ")
         words[generator.randrange(len(words))] = generator.choice(
             ["", "-", "0", "1", "2", "b", "%", "f" * 16, "f" * 17, "\n", "7fffffff"])
         statuses.add(replay(generator.choice(["json", "table"]), [([2**64 - 1] * 4, 1)] * 3,

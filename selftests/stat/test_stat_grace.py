@@ -4,7 +4,7 @@
 import pytest
 
 from stat_rows import (STEADY, check_all_multiplexed, check_each_alone, near, one, send,
-                       start_streams, stat)
+                       start_streams, stat, together)
 
 M = 10**6
 PCIE = "nvidia_pcie_pmu_0"
@@ -31,6 +31,10 @@ def known_traffic():
         expected |= {f"{name}_read": 384 * n * M, f"{name}_write": 96 * n * M,
                      f"{name}_{loc}_read_latency": 100 * n, f"{name}_{rem}_read_latency": 200 * n,
                      f"{name}_clock": 1.25e9}
+        expected[f"dram_from_{name}"] = (256 + 64) * n * M
+    expected |= {"dram_from_cpu": (64 + 48) * M, "dram_read": (64 + 256 * 10) * M,
+                 "dram_write": (48 + 64 * 10) * M}
+    expected["dram_total"] = expected["dram_read"] + expected["dram_write"]
     return streams, expected
 
 
@@ -60,9 +64,48 @@ def test_each_metric_multiplexed(busy):
 
 def test_gpu_and_pcie_traffic_stand_beside_the_cpus(busy):
     rows = stat(busy, "mem --duration 50ms")
-    for metric in "cpu_dram_read", "c2c0_read", "dma_write":
+    for metric in ("dram_total", "cpu_dram_read", "cpu_gpu_memory_read", "cpu_remote_memory_read",
+                   "c2c0_read", "dma_write"):
         row = one(rows, metric, socket=1)
         assert (row["value"], row["coverage"]) == (near(EXPECTED[metric]), 1)
+
+
+def test_all_defaults_at_once_are_exact_for_a_burst(guest):
+    bursts = ["nvidia_scf_pmu_0 count=10000000", "nvidia_scf_pmu_0 count=80 destination=gmem",
+              "nvidia_scf_pmu_0 count=60 destination=remote", "nvidia_nvlink_c2c0_pmu_0 count=500",
+              "nvidia_nvlink_c2c0_pmu_0 count=7 destination=remote"]
+    exporter = guest.start("exec cspmu export -o - -I 100")
+    exporter.wait_for("cspmu_elapsed_seconds_total")
+    plain, mem, dma, link = together(guest, ["mem", "dma", "link"], bursts)
+    exporter.signal()
+    assert {row["coverage"] for row in plain + mem + dma + link} == {1}
+    assert one(link, "c2c0_read", socket=0)["bytes"] == 507 * 64
+    exported = dict(line.rsplit(" ", 1) for line in exporter.wait().stdout.splitlines())
+    for metric, count in [("dram_total", 10000500), ("cpu_gpu_memory_read", 80),
+                          ("cpu_remote_memory_read", 60)]:
+        assert [one(rows, metric, socket=0)["bytes"] for rows in (plain, mem)] == [64 * count] * 2
+        assert sum(int(value) for key, value in exported.items()
+                   if key.startswith(f"cspmu_{metric}_bytes_total")) == 64 * count
+
+
+@pytest.mark.parametrize("pmu, bound", [
+    ("nvlink_c2c0", False), ("cnvlink", False), ("nvlink_c2c1", True), ("pcie", True)])
+def test_the_table_leads_with_the_total_and_says_who_makes_it_up(guest, pmu, bound):
+    guest.output("cspmu stat mem -o /tmp/table " + send(
+        "nvidia_scf_pmu_0 count=1000", f"nvidia_{pmu}_pmu_0 count=500 write=1"))
+    lines = guest.output("cat /tmp/table").splitlines()
+    assert lines[1].split()[1:3] == ["dram_total", "0"] and ("upper bound" in lines[1]) == bound
+    assert {line.split()[1] for line in lines if "dram_from" in line} == {
+        "dram_from_cpu", "dram_from_" + pmu.replace("nvlink_c", "c").replace("pcie", "dma")}
+
+
+def test_totals_are_the_same_under_every_key(busy):
+    for by in "pmu", "port", "src", "dst":
+        rows = stat(busy, f"mem --bandwidth --by {by} --duration 200ms")
+        for metric in "dram_total", "dma_read", "cnvlink_write":
+            assert one(rows, metric, total=True)["value"] == near(EXPECTED[metric]), (by, metric)
+        if by == "src":
+            assert one(rows, "dram_read", socket=1, src="c2c0")["value"] == near(512 * M)
 
 
 def test_links_by_port_source_and_destination(busy):

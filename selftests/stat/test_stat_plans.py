@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -178,6 +179,7 @@ def test_a_port_with_many_functions_has_a_short_label(explain, tegra):
 def test_a_range_is_watched_everywhere_and_must_be_exact(explain, refusal, tegra):
     assert len(events(explain(tegra, "mmio", "--range", "0x4000000000+16M"), "mmio_read")) == 4
     assert "0x4000000000" in refusal(tegra, "mmio", "--range", "0x4000000000+3M")
+    assert "0x600000000000+4K" in refusal(tegra, "mmio", "--range", "600000000000+4K")
     fill(tegra.pmus / "nvidia_pcie_tgt_pmu_1_rc_0", {"caps/windows": "0"})
     assert "cannot filter by address" in refusal(tegra, "mmio", "--range", "0x4000000000+16M")
 
@@ -191,9 +193,8 @@ def test_ports_that_are_left_over_complete_the_total(explain, tegra):
 
 @pytest.mark.parametrize("counters", [2, 3, 6, 9])
 def test_groups_fit_the_counters_and_hold_each_ratio_whole(cspmu, explain, tegra, counters):
-    for pmu in tegra.pmus.iterdir():
-        fill(pmu, {"caps/counters": str(counters)})
-    by = ["--by", "device,src,dst"]
+    tegra.load_our_driver(counters)
+    by = ["--all", "--by", "device,src,dst"]
     planned = groups(cspmu("stat", "--explain", "--sysfs", tegra.root, *by).stdout)
     assert max(sum("/cycles/" not in event for event in group) for group in planned) == counters
     for group in planned:
@@ -204,45 +205,89 @@ def test_groups_fit_the_counters_and_hold_each_ratio_whole(cspmu, explain, tegra
         assert any(terms <= set(group) for group in planned), row
 
 
-@pytest.mark.parametrize("board, target", [
-    ("tegra410", "mem"), ("tegra410", "dma"), ("tegra410", "mmio"), ("grace", "mem"),
-    ("grace", "dma"), ("grace", "link"), ("ampere", "mem")])
-def test_a_target_needs_no_multiplexing_on_six_counters(cspmu, board, target):
-    pmus = [group[0].split("/")[0]
-            for group in groups(cspmu("stat", target, "--explain", "--board", board).stdout)]
-    assert pmus and len(pmus) == len(set(pmus))
+@pytest.mark.parametrize("counters", [4, 6, 8])
+@pytest.mark.parametrize("board, targets", [("tegra410", "mem dma mmio"), ("grace", "mem dma link")])
+def test_all_defaults_together_fit_the_counters(cspmu, tmp_path, board, targets, counters):
+    machine = Machine(tmp_path / "sys")
+    machine.chip(board)
+    machine.load_our_driver(counters)
+    used = set()
+    for options in [[], ["--bandwidth"], *([target] for target in targets.split())]:
+        planned = groups(cspmu("stat", "--explain", "--sysfs", machine.root, *options).stdout)
+        assert len(planned) == len({group[0].split("/")[0] for group in planned})
+        used |= {event for group in planned for event in group if "/cycles/" not in event}
+    assert max(Counter(event.split("/")[0] for event in used).values()) == counters
+
+
+@pytest.mark.parametrize("board, sockets, cxl, counters, shown", [
+    ("grace", 2, False, 6, "cpu_dram cpu_gpu_memory cpu_remote_memory"),
+    ("grace", 2, False, 8, "cpu_dram cpu_gpu_memory cpu_remote_memory cpu_dram_read_latency"),
+    ("grace", 1, False, 6, "cpu_dram cpu_gpu_memory cpu_dram_read_latency"),
+    ("tegra410", 2, False, 6, "dram gpu_memory remote_memory"),
+    ("tegra410", 2, True, 6, "dram gpu_and_other_memory remote_memory"),
+    ("tegra410", 2, True, 8, "dram gpu_memory other_memory remote_memory"),
+    ("tegra410", 1, False, 8, "dram gpu_memory cache cache_read_hit_rate")])
+def test_every_kind_of_memory_comes_before_latency_and_the_cache(explain, tmp_path, board, sockets,
+                                                                 cxl, counters, shown):
+    machine = Machine(tmp_path / "sys", (36, 2364 if sockets == 2 else 36))
+    machine.chip(board, nodes=range(sockets))
+    machine.load_our_driver(counters)
+    fill(machine.root, {"firmware/acpi/tables/CEDT": ""} if cxl else {})
+    rows = explain(machine, "mem")
+    assert rows[0]["metric"] == "dram_total"
+    assert {re.sub("_(read|write)$", "", row["metric"]) for row in rows
+            if row["metric"].startswith("cpu_") or (
+                board == "tegra410" and row["metric"] != "dram_total")} == set(shown.split())
+    assert all("dst_loc_gmem=1,dst_loc_other=1" in event
+               for event in events(rows, "gpu_and_other_memory_read"))
+
+
+def test_two_devices_on_one_pmu_give_up_latency_rather_than_take_turns(cspmu, tegra):
+    tegra.function(tegra.root_port("0002:a0:00.0", (0, 1, 2)), "0002:a1:00.0")
+    text = cspmu("stat", "dma", "--explain", "--sysfs", tegra.root, "--dev", "nvme0",
+                 "--dev", "0002:a1:00.0").stdout
+    assert [len(group) for group in groups(text)] == [4]
+
+
+def test_one_device_does_not_narrow_the_dram_total(explain, grace, tmp_path):
+    (tmp_path / "map").write_text("0002:00:00.0 0 2\n")
+    rows = explain(grace, "mem", "dma", "--dev", "nvme0", "--port-map", tmp_path / "map")
+    assert [event for event in events(rows, "dram_read") if "pcie" in event] == [
+        f"nvidia_pcie_pmu_{socket}/rd_bytes_loc,root_port=0x3ff/" for socket in (0, 1)]
 
 
 def test_explain_gives_formula_and_basis_and_marks_guesses(cspmu):
-    text = cspmu("stat", "mem", "--explain", "--board", "grace").stdout
+    text = cspmu("stat", "mem", "--explain", "--board", "gh200").stdout
     assert "32 * cmem_rd_data / seconds\n  basis    DCPerf" in text
     assert "(cmem_rd_outstanding / cmem_rd_access) / (cycles / nanoseconds)" in text
     assert "rd_bytes_rem / seconds\n  basis    UNCONFIRMED" in text
-    assert "nvidia_pcie_pmu_1/rd_bytes_loc,root_port=0x3ff/" in text
+    assert "nvidia_pcie_pmu_0/rd_bytes_loc,root_port=0x3ff/" in text
 
 
 def test_which_formulas_are_confirmed(explain):
     def confirmed(board, wanted):
-        return {row["metric"] for row in explain(board) if row["confirmed"] == wanted}
+        return {row["metric"] for row in explain(board, "--all") if row["confirmed"] == wanted}
     assert confirmed("grace", True) == {
         "cpu_dram_read", "cpu_dram_write", "cpu_dram_read_latency",
-        "c2c0_read", "c2c0_write", "c2c1_read", "c2c1_write"}
+        "cpu_remote_memory_read", "cpu_remote_memory_write", "c2c0_read", "c2c0_write", "c2c1_read", "c2c1_write"}
     assert not confirmed("tegra410", False) and not confirmed("ampere", True)
 
 
 @pytest.mark.parametrize("board", ["grace", "tegra410", "ampere"])
 def test_the_manual_names_every_metric(explain, top, board):
     manual = (top / "Documentation/metrics.rst").read_text()
-    for row in explain(board):
-        assert re.sub("^c2c[01]", "c2cN", row["metric"]) in re.findall("``(\\w+)``", manual)
+    for row in explain(board, "--all"):
+        assert re.sub("c2c[01]", "c2cN", row["metric"]) in re.findall("``(\\w+)``", manual)
 
 
-def test_sockets_are_ranks_whatever_the_names_and_package_ids(explain, tmp_path):
-    machine = Machine(tmp_path / "sys", (2364, 36))
-    machine.chip("tegra410", nodes=(0, 8))
-    machine.function(machine.root_port("0002:80:00.0", (0, 1, 1)), "0002:81:00.0")
+@pytest.mark.parametrize("packages, nodes", [((2364, 36), (0, 8)), ((0, 0), (0, 1))])
+def test_sockets_are_ranked_by_their_first_cpu_or_else_their_node(explain, tmp_path, packages,
+                                                                  nodes):
+    machine = Machine(tmp_path / "sys", packages)
+    machine.chip("tegra410", nodes=nodes)
+    machine.function(machine.root_port("0002:80:00.0", (1, 1, 1)), "0002:81:00.0")
     assert {row["pmu"] for row in explain(machine, "dma", "--dev", "81:00.0")} == {
-        "nvidia_pcie_pmu_8_rc_1"}
+        f"nvidia_pcie_pmu_{nodes[1]}_rc_1"}
 
 
 def test_an_old_driver_gets_register_values_under_its_generic_names(cspmu, explain, tmp_path):
@@ -261,7 +306,41 @@ def test_an_old_driver_gets_register_values_under_its_generic_names(cspmu, expla
 def test_a_familiar_name_with_another_identifier_gets_no_formula(refusal, tmp_path):
     machine = Machine(tmp_path / "sys")
     machine.pmu("nvidia_ucf_pmu_0", 0, "2cf1036b", {**GENERIC, "events/mem_bytes_rd": "event=0x5"})
-    assert "nvidia_ucf_pmu_0 is not recognised" in refusal(machine, "mem")
+    (machine.pmus / "nvidia_ucf_pmu_0/format/filter2").unlink()
+    said = refusal(machine, "mem")
+    assert "nvidia_ucf_pmu_0 is not recognised" in said and "Jetson" in said and "old" not in said
+
+
+def test_a_link_without_the_port_field_has_one_true_row(cspmu, explain, tmp_path):
+    machine = Machine(tmp_path / "sys")
+    machine.chip_before_6_14()
+    assert events(explain(machine, "link", "--by", "port"), "c2c0_read") == [
+        f"nvidia_nvlink_c2c0_pmu_{socket}/rd_bytes_{end}/" for socket in (0, 1)
+        for end in ("loc", "rem")]
+    assert "no filter port" in cspmu("stat", "link", "--by", "port", "--explain", "--sysfs",
+                                     machine.root).stderr
+
+
+def test_the_kernels_driver_never_gets_two_device_filters(cspmu, refusal, tegra):
+    for options in ["--by", "device"], ["--dev", "eth0", "--dev", "card0"]:
+        result = cspmu("stat", "dma", "--explain", "--sysfs", tegra.root, *options)
+        assert "src_bdf" not in result.stdout and "src_rp_mask=0x8" in result.stdout
+        assert "floods its log" in result.stderr
+    assert "differ in their device filter" in refusal(
+        tegra, "-e", "nvidia_pcie_pmu_0_rc_1/rd_bytes,bdf=81:00.0/",
+        "-e", "nvidia_pcie_pmu_0_rc_1/rd_bytes/")
+
+
+def test_a_card_behind_a_shared_switch_is_the_sum_of_its_functions(explain, tegra):
+    tegra.load_our_driver()
+    rows = explain(tegra, "dma", "--dev", "eth0")
+    assert [(row["metric"], row["device"], row["events"].split(",")[1].rstrip("/"))
+            for row in rows if row["metric"].endswith("write")] == [
+        ("dma_write", "000a:e4:00.0", "src_bdf=0xe400"),
+        ("dma_card_write", "000a:e4:00", "src_bdf=0xe400"),
+        ("dma_card_write", "000a:e4:00", "src_bdf=0xe409"),
+        ("dma_uplink_write", "000a:e0:00.0", "src_rp_mask=0x8")]
+    assert len(explain(tegra, "--dev", "eth0", "-M", "dma_uplink_read")) == 1
 
 
 def test_the_latency_pmus_are_used_for_the_events_that_they_have(explain, tegra):
@@ -313,7 +392,7 @@ def test_grace_never_passes_a_shared_port_off_as_one_device(cspmu, grace, tmp_pa
 
 @pytest.mark.parametrize("arguments, message", [
     ("mmio", "PCIe target PMUs of Tegra410"), ("dma --by src", "cannot split"),
-    ("-M dram_read", "here there are cpu_dram_read, ")])
+    ("-M cache_read", "here there are dram_total, ")])
 def test_what_the_chip_cannot_show_is_refused(refusal, grace, arguments, message):
     assert message in refusal(grace, *arguments.split())
 
@@ -326,6 +405,11 @@ def test_what_the_chip_cannot_show_is_refused(refusal, grace, arguments, message
 def test_wrong_usage(cspmu, arguments):
     result = cspmu(*arguments.split(), status=2)
     assert result.stderr.startswith("cspmu: ") and not result.stdout
+
+
+@pytest.mark.parametrize("guess, target", [("pcie", "dma"), ("dram", "mem"), ("gpu", "link")])
+def test_a_guess_at_a_target_points_to_it(cspmu, guess, target):
+    assert f"use {target}" in cspmu("stat", guess, status=2).stderr
 
 
 def test_a_refusal_leaves_the_output_file_alone(cspmu, grace, tmp_path):

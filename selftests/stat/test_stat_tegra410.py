@@ -8,7 +8,7 @@ import signal
 import pytest
 
 from stat_rows import (STEADY, check_all_multiplexed, check_each_alone, near, one, parse, send,
-                       start_streams, stat)
+                       start_streams, stat, together)
 
 M = 10**6
 UCF, PCIE, TARGET = "nvidia_ucf_pmu_0", "nvidia_pcie_pmu_0_rc_1", "nvidia_pcie_tgt_pmu_0_rc_1"
@@ -28,7 +28,7 @@ STREAMS = [
     f"{TARGET} port=2 size=8 write=1 rate={7 * M}",
 ]
 EXPECTED = {
-    "dram_read": 96 * M, "dram_write": 16 * M, "gpu_memory_read": 100 * M,
+    "dram_total": 112 * M, "dram_read": 96 * M, "dram_write": 16 * M, "gpu_memory_read": 100 * M,
     "gpu_memory_write": 110 * M, "other_memory_read": 120 * M, "other_memory_write": 130 * M,
     "remote_memory_read": 140 * M, "remote_memory_write": 150 * M,
     "cache_read": (64 + 32 + 100 + 120 + 140 + 30) * M, "cache_write": (16 + 110 + 130 + 150) * M,
@@ -60,6 +60,45 @@ def test_each_metric_alone(busy):
 
 def test_each_metric_multiplexed(busy):
     check_all_multiplexed(busy, EXPECTED, busy_socket=0)
+
+
+def test_all_defaults_at_once_are_exact_for_a_burst(guest):
+    plain, mem, dma, mmio = together(guest, ["mem", "dma", "mmio"], [
+        f"{UCF} count=10000000", f"{UCF} count=3 write=1", f"{UCF} count=80 destination=gmem",
+        f"{UCF} count=60 destination=remote", f"{SWITCHED} port=1 count=9", f"{TARGET} count=4"])
+    assert {row["coverage"] for row in plain + mem + dma + mmio} == {1}
+    for rows, metric, count in [(mem, "dram_total", 10000003), (mem, "gpu_memory_read", 80),
+                                (mem, "remote_memory_read", 60), (dma, "dma_read", 9),
+                                (mmio, "mmio_read", 4)]:
+        assert [one(found, metric, socket=0)["bytes"] for found in (plain, rows)] == [64 * count] * 2
+
+
+def test_a_function_that_was_not_there_at_the_start_is_in_the_total(guest):
+    target = SWITCHED.replace("pcie", "pcie_tgt")
+    start_streams(guest, [
+        f"{SWITCHED} port=1 bdf=0x4300 latency=500 rate={M}", f"{target} port=1 rate={M}",
+        f"{SWITCHED} port=1 bdf=0x4401 latency=1000 rate={2 * M}",
+        f"{SWITCHED} port=2 bdf=0xc100 latency=1000 rate={M}"])
+    for by in "socket", "port", "device":
+        rows = stat(guest, f"dma mmio --by {by} --duration 200ms")
+        assert one(rows, "dma_read", total=True)["value"] == near(256 * M)
+        assert one(rows, "dma_read_latency", total=True)["value"] == near(700)
+        assert one(rows, "mmio_read", total=True)["value"] == near(64 * M)
+    assert one(rows, "dma_read", device_name="nvme1")["value"] == near(64 * M)
+    assert one(rows, "dma_read", pmu=SWITCHED, device="other")["value"] == near(192 * M)
+    assert one(rows, "dma_read_latency", pmu=SWITCHED, device="other")["value"] == near(800)
+
+
+def test_the_card_and_the_uplink_stand_beside_an_idle_function(guest):
+    start_streams(guest, [f"nvidia_pcie_pmu_1_rc_5 port=0 bdf=0x0102 write=1 size=1000 rate={M}",
+                          f"{SWITCHED} port=1 bdf=0x4300 write=1 size=500 rate={M}"])
+    rows = stat(guest, "dma --dev nvme3 --dev eth1 --duration 200ms")
+    assert one(rows, "dma_write", total=True)["value"] == 0
+    card, uplink = one(rows, "dma_card_write"), one(rows, "dma_uplink_write")
+    assert (card["device"], card["value"]) == ("000e:01:00", near(1000 * M))
+    assert card["link_share"] == near(1000 * M / (4 * 32e9 / 8 * 128 / 130))
+    assert (uplink["device"], uplink["value"]) == ("0005:40:00.0", near(500 * M))
+    assert uplink["link_share"] == near(500 * M / (8 * 16e9 / 8 * 128 / 130))
 
 
 def test_rows_by_source_destination_port_and_device(busy):
@@ -99,7 +138,7 @@ def test_the_share_follows_a_link_that_speeds_up_under_load(busy):
     ("nvme2", "nvidia_pcie_pmu_1_rc_1", 3, 0xE100, "port=1 bdf=0x8100"),
     ("e:01:00.2", "nvidia_pcie_pmu_1_rc_5", 0, 0x0102, "port=0 bdf=0x100")])
 def test_a_device_is_counted_exactly_without_its_neighbour(guest, name, pmu, port, bdf, neighbour):
-    rows = stat(guest, f"dma --dev {name} " + send(
+    rows = stat(guest, f"dma --dev {name} -M dma_write " + send(
         f"{pmu} port={port} bdf={bdf} write=1 size=256 count=1001",
         f"{pmu} {neighbour} write=1 count=77"))
     assert one(rows, "dma_write", pmu=pmu)["bytes"] == 256 * 1001
@@ -126,7 +165,8 @@ def test_raw_events_have_a_row_for_each_pmu_and_no_totals(guest):
 
 
 def test_a_raw_count_is_not_scaled(busy):
-    rows = stat(busy, f"-e {PCIE}/rd_bytes/ " * 9 + "--duration 200ms")
+    rows = stat(busy, "".join(f"-e {PCIE}/rd_bytes,src_rp_mask={4 * n + 2:#x}/ " for n in range(9))
+                + "--duration 200ms")
     assert len(rows) == 9
     for row in rows:
         assert row["running_ns"] < 0.9 * row["enabled_ns"]
@@ -134,7 +174,7 @@ def test_a_raw_count_is_not_scaled(busy):
 
 
 def test_perf_takes_the_explained_command_and_counts_the_same(guest):
-    text = guest.output("cspmu stat dma --dev eth1 --explain")
+    text = guest.output("cspmu stat dma --dev eth1 -M dma_read --explain")
     command = text[text.index("perf stat -a"):].strip()
     result = guest.run(f"{command} -x ';' " + send(f"{SWITCHED} port=1 bdf=0x4400 count=9"))
     assert re.search("^576;;nvidia_pcie_pmu_0_rc_4/rd_bytes", result.stderr, re.M), result.stderr
@@ -170,7 +210,7 @@ def test_a_full_disk_leaves_whole_intervals(guest):
     result = guest.run("ulimit -f 8; cspmu stat mem --json -I 1 -o /tmp/full")
     rows = parse(guest.output("cat /tmp/full"))
     assert result.status == 1 and "cannot write /tmp/full" in result.stderr
-    assert rows and len(rows) % 15 == 0
+    assert rows and len(rows) % 21 == 0
 
 
 def test_the_file_limit_is_raised_for_us_and_not_for_the_command(guest):
@@ -195,6 +235,23 @@ def test_counting_goes_on_when_the_pmus_cpu_goes_offline(guest):
     assert [row["count"] for row in rows] == [5, 30]
 
 
+def check_that_device_filters_never_take_turns(guest):
+    """The kernel's driver logs each turn that it cannot give, and each trial that it refuses."""
+    def complaints():
+        return guest.log().count("only one BDF value")
+    for options in "--by device", "--dev nvme1 --dev eth1":
+        rows = stat(guest, f"dma {options} --duration 200ms")
+        assert one(rows, "dma_read", device="0005:43:00.0+0005:44:00.0")["value"] == near(64 * M)
+    assert not complaints()
+    filtered, whole = "cspmu stat --dev eth1 -M dma_read", "cspmu stat -M dma_read"
+    result = guest.run(f"{whole} -o /dev/null -- {filtered} --json -o /tmp/port --duration 200ms")
+    assert result.status == 0 and "somebody else" in result.stderr
+    assert one(parse(guest.output("cat /tmp/port")), "dma_read")["value"] == near(64 * M)
+    result = guest.run(f"{filtered} -- {whole} --duration 200ms")
+    assert result.status == 1 and "another device filter" in result.stderr
+    assert complaints() < 5
+
+
 def test_the_kernels_driver_gives_the_same_counts(guest):
     traffic = send(f"{UCF} count=11", f"{UCF} count=5 write=1", "nvidia_ucf_pmu_1 count=3 hit=1",
                    f"{SWITCHED} port=1 bdf=0x4400 count=13", f"{TARGET} port=1 count=17",
@@ -202,7 +259,7 @@ def test_the_kernels_driver_gives_the_same_counts(guest):
 
     def measure():
         return [(row["metric"], row["socket"], row["bytes"], row["coverage"])
-                for options in ("mem dma mmio", "dma --dev eth1")
+                for options in ("mem dma mmio", "-M cache_read", "--dev eth1 -M dma_read")
                 for row in stat(guest, f"{options} {traffic}")]
     ours = measure()
     guest.output("lab-traffic check && lab-driver arm_cspmu")
@@ -212,6 +269,7 @@ def test_the_kernels_driver_gives_the_same_counts(guest):
         start_streams(guest, STREAMS)
         rows = stat(guest, "mem --all --duration 200ms")
         assert one(rows, "other_memory_write", socket=0)["value"] == near(130 * M)
+        check_that_device_filters_never_take_turns(guest)
     finally:
         # On stopping cycles, that driver clears event filters that the cycle counter lacks.
         guest.output("lab-traffic reset; lab-driver cspmu")

@@ -60,8 +60,8 @@ enum {
 
 /* For --help. */
 #define TARGET_HELP                                                                    \
-	"Targets (with none, every metric that this machine has):\n"                   \
-	"  mem                memory and cache bandwidth, and latency\n"               \
+	"Targets (with none, all of them):\n"                                          \
+	"  mem                DRAM and other memory; latency and cache if they fit\n"  \
 	"  dma                what PCIe devices read and write, and their latency\n"   \
 	"  mmio               what is read from and written to PCIe devices\n"         \
 	"  link               NVLink-C2C, CNVLink and other links between chips\n"     \
@@ -72,7 +72,7 @@ enum {
 	"                     name; it can be repeated\n"                              \
 	"  --bar N            mmio: only this BAR of the device\n"                     \
 	"  --range BASE+SIZE  mmio: only these addresses, such as 0x4000000000+16M\n"  \
-	"  --all              add the targets' less usual metrics\n"                   \
+	"  --all              add every other metric, even if they must take turns\n"  \
 	"  --bandwidth        only bandwidth, which takes few counters\n"              \
 	"  -M, --metric NAME  only these metrics; commas and wildcards are allowed\n"  \
 	"  -e, --event EVENT  raw events instead of metrics; it can be repeated\n"     \
@@ -81,12 +81,14 @@ enum {
 
 /**
  * struct target - zero it, then use target_option() or set the first members yourself
- * @targets: CSPMU_MEM and so on; 0 for every metric, the less usual ones included
+ * @targets: CSPMU_MEM and so on; 0 for all of them, and the clocks
+ * @latency: add the latencies and cache metrics for which the default set has no counters
  * @all: --all
- * @bandwidth_only: --bandwidth. With @targets = CSPMU_TARGETS, no PMU needs over four counters.
+ * @bandwidth_only: --bandwidth
  * @by: --by, as BY_*
  * @lenient: do not refuse a key of @by that splits nothing here, and let BY_DEVICE fall back on
  *	ports, or on whole PMUs, where devices cannot be placed
+ * @whole_pmus: let BY_DEVICE only name the devices of each PMU, which takes no more counters
  * @offline: open no event, not even to find the number of counters
  * @board: plan for this board, not for this machine; it implies @offline
  * @sysfs: --sysfs, or NULL
@@ -107,10 +109,12 @@ enum {
  */
 struct target {
 	unsigned int targets;
+	bool latency;
 	bool all;
 	bool bandwidth_only;
 	unsigned int by;
 	bool lenient;
+	bool whole_pmus;
 	bool offline;
 	const char *board;
 	const char *sysfs;
@@ -132,7 +136,7 @@ struct target {
 
 /* Take one result of getopt, with optarg. Any option that is not ours is a usage error. */
 int target_option(struct target *target, int option, char **argv);
-/* Look at the machine and make the plan, which has at least one event. Returns an exit status. */
+/* Look at the machine and make a new plan, with at least one event. Returns an exit status. */
 int target_plan(struct target *target);
 /* An idle link may slow down to save power: raise the plan's link speeds to what they are now. */
 void target_refresh_links(struct target *target);

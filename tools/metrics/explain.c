@@ -36,8 +36,8 @@ static char *formula_text(const struct plan *plan, const struct plan_probe *prob
 		return xasprintf("100 * %.*s / %.*s", TERM(a), TERM(b));
 	if (metric->formula == CSPMU_FORMULA_PER_CYCLE)
 		return xasprintf("%.*s / %.*s", TERM(a), TERM(b));
-	if (metric->factor != 1)
-		return xasprintf("%u * %.*s / seconds", metric->factor, TERM(a));
+	if (probe->factor != 1)
+		return xasprintf("%u * %.*s / seconds", probe->factor, TERM(a));
 	return xasprintf("%.*s / seconds", TERM(a));
 }
 

@@ -8,8 +8,6 @@
 #include "common/message.h"
 #include "groups.h"
 
-/* What LIKWID assumes for Grace. It serves only where nothing can be opened to find out. */
-#define ASSUMED_COUNTERS 6
 /* Only so many of the latest groups are tried, which keeps the work linear in the events. */
 #define SEARCHED_GROUPS 256
 

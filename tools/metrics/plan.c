@@ -6,10 +6,10 @@
 #include "plan.h"
 
 const struct formula_info formula_info[CSPMU_FORMULAS] = {
-	[CSPMU_FORMULA_BANDWIDTH] = { "bandwidth", "B/s", 1 },
+	[CSPMU_FORMULA_BANDWIDTH] = { "bandwidth", "B/s", 1, true },
 	[CSPMU_FORMULA_LATENCY] = { "latency", "ns", 3 },
 	[CSPMU_FORMULA_PERCENT] = { "percent", "%", 2 },
-	[CSPMU_FORMULA_PER_CYCLE] = { "per_cycle", "req/cycle", 2 },
+	[CSPMU_FORMULA_PER_CYCLE] = { "per_cycle", "req/cycle", 2, true },
 	[CSPMU_FORMULA_CLOCK] = { "clock", "Hz", 1 },
 };
 

@@ -55,7 +55,6 @@ struct plan_event {
  * struct plan_metric - a metric that the plan yields
  * @name: such as "dma_read"
  * @formula: its kind, which also gives its unit
- * @factor: the bytes in each count of a bandwidth
  * @confirmed: its formula is more than a guess
  * @apart: values of different PMUs are never combined
  * @basis: why we believe the formula
@@ -64,7 +63,6 @@ struct plan_event {
 struct plan_metric {
 	char *name;
 	enum cspmu_formula formula;
-	unsigned int factor;
 	bool confirmed;
 	bool apart;
 	char *basis;
@@ -75,7 +73,7 @@ struct plan_metric {
  * struct plan_place - which traffic is meant; -1 or NULL where that is not narrowed
  * @port: the bit of the port mask
  * @device: a PCI address; several joined by "+" if the hardware cannot tell them apart; or "other"
- *	for the ports that have no row of their own
+ *	for the rest of the PMU's traffic
  * @device_name: such as "nvme0"
  * @range: addresses, as "0x4000000000+0x1000000"
  * @src: where it comes from, such as "cpu"
@@ -102,13 +100,19 @@ struct plan_place {
  * @metric: index in plan.metrics
  * @terms: indexes in plan.events, as many as the formula has, and all in one group
  * @place: the place; the plan owns its strings
+ * @factor: the bytes in each count of a bandwidth
+ * @may_overcount: it is an upper bound of the traffic that the metric means
+ * @within_other: the same PMU's probe of the device "other" sees this traffic too
  *
- * No two probes of a metric see the same traffic, so rows may combine any of them.
+ * But for @within_other, no two probes of a metric see the same traffic, so rows may combine any.
  */
 struct plan_probe {
 	size_t metric;
 	size_t terms[CSPMU_METRIC_TERMS];
 	struct plan_place place;
+	unsigned int factor;
+	bool may_overcount;
+	bool within_other;
 };
 
 /**
@@ -152,11 +156,13 @@ struct plan_count {
  * @name: a word for it
  * @unit: "B/s", "ns", "%", "req/cycle" or "Hz"
  * @terms: how many events it takes
+ * @adds_up: the values of several places are summed, not averaged
  */
 struct formula_info {
 	const char *name;
 	const char *unit;
 	unsigned int terms;
+	bool adds_up;
 };
 
 extern const struct formula_info formula_info[CSPMU_FORMULAS];
@@ -177,7 +183,7 @@ size_t plan_group_size(const struct plan *plan, size_t leader);
 void plan_add_counts(const struct plan *plan, struct plan_count *sum,
 		     const struct plan_count *counts);
 
-/* Lines of printable ASCII, to be freed. Documentation/metrics.rst has the format. */
+/* Lines of printable ASCII, to be freed. Documentation/recording-format.rst has the format. */
 char *plan_to_text(const struct plan *plan);
 /* Safe on any text. NULL if it is damaged or from a later release; then free *@error. */
 struct plan *plan_from_text(const char *text, char **error);

@@ -33,8 +33,8 @@ static const struct rows_column metric_labels[LABELS] = {
 };
 
 static const struct page_column metric_values[] = {
-	{ "value", 0 },	     { "unit", 0 },	{ "bytes", 0 },
-	{ "link_share", 0 }, { "coverage", 0 }, { "summary", 0 },
+	{ "value", 0 },	   { "unit", 0 },    { "bytes", 0 },	   { "link_share", 0 },
+	{ "coverage", 0 }, { "summary", 0 }, { "upper_bound", 0 },
 };
 
 static const struct rows_column event_labels[] = {
@@ -57,12 +57,6 @@ struct metric_printer {
 	bool for_people;
 };
 
-static bool adds_up(const struct plan_metric *metric)
-{
-	return metric->formula == CSPMU_FORMULA_BANDWIDTH ||
-	       metric->formula == CSPMU_FORMULA_PER_CYCLE;
-}
-
 /* A table has the columns that were asked for, and those that say something. Counts the values. */
 static size_t choose_columns(struct metric_printer *printer, struct rows_column *labels)
 {
@@ -83,7 +77,7 @@ static size_t choose_columns(struct metric_printer *printer, struct rows_column 
 		said[DEVICE] |= !!row->place.device;
 		said[DEVICE_NAME] |= !!row->place.device_name;
 		said[RANGE] |= !!row->place.range;
-		said[SRC] |= !!row->place.src;
+		said[SRC] |= row->place.src && table->by & BY_SRC;
 		said[DST] |= row->place.dst && table->by & BY_DST;
 		printer->links |= !!row->place.link;
 		unit_width = MAX(unit_width, unit);
@@ -114,7 +108,7 @@ static void label_metric(struct metric_printer *printer, const struct metric_row
 	rows_text(rows, row->metric->name);
 	/* A total never has the place of a row above it, even where all of those share it. */
 	if (row->total && printer->for_people)
-		rows_text(rows, adds_up(row->metric) ? "total" : "mean");
+		rows_text(rows, formula_info[row->metric->formula].adds_up ? "total" : "mean");
 	else
 		put_rank(rows, row->total ? -1 : row->socket);
 	rows_text(rows, row->total ? NULL : row->pmu);
@@ -211,6 +205,7 @@ static void put_note(struct page *page, const struct metric_row *row)
 		end = stpcpy(end, ", not counted");
 	else if (row->coverage < 1)
 		end = append_percent(stpcpy(end, ", scaled from "), row->coverage);
+	end = stpcpy(end, row->upper_bound ? ", upper bound" : "");
 	end = stpcpy(end, row->metric->confirmed ? "" : ", unconfirmed");
 	stpcpy(end, row->place.inferred ? ", port inferred" : "");
 	page_word(page, *note ? note + 2 : "");
@@ -238,6 +233,18 @@ static void put_metric(struct page *page, const struct metric_row *row, bool sum
 	page_double(page, row->link_share);
 	page_double(page, row->coverage);
 	page_word(page, summary ? "true" : "false");
+	page_word(page, row->upper_bound ? "true" : "false");
+}
+
+/* The rest of a PMU's ports, and each requester's part of a total, are mostly idle. */
+static bool says_nothing(const struct metric_table *table, const struct metric_row *row)
+{
+	bool is_other = !row->total && !strcmp(row->place.device ?: "", PLACE_OTHER);
+	bool is_part = row->place.src && !(table->by & (BY_SRC | BY_PMU));
+
+	if (!formula_info[row->metric->formula].adds_up)
+		return is_other && row->coverage && isnan(row->value);
+	return (is_other || is_part) && !row->value;
 }
 
 static void print_metrics(struct metric_printer *printer, const struct plan_count *counts,
@@ -247,9 +254,7 @@ static void print_metrics(struct metric_printer *printer, const struct plan_coun
 	for (size_t i = 0; i < printer->table->nr_rows; i++) {
 		const struct metric_row *row = &printer->table->rows[i];
 
-		/* These rows complete a total, and are mostly of ports with nothing on them. */
-		if (printer->for_people && !row->value && !row->total &&
-		    !strcmp(row->place.device ?: "", PLACE_OTHER))
+		if (printer->for_people && says_nothing(printer->table, row))
 			continue;
 		page_row(printer->page, i);
 		if (printer->for_people)

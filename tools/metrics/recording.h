@@ -8,7 +8,7 @@
 
 #include <stdint.h>
 
-#define RECORDING_VERSION 1
+#define RECORDING_VERSION 2
 
 /* Far from perf's numbers, which grow from 1, and simpleperf's, which grow from 128. */
 #define RECORDING_FEATURE 240

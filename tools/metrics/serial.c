@@ -15,14 +15,20 @@
 #include "plan.h"
 
 #define MAGIC "cspmu-plan"
-#define VERSION 1
+#define VERSION 2
 /* Finding a PMU by name is a linear search. */
 #define MOST_PMUS 4096
 
-/* Writes to @out if there is one, and else takes words from @rest. */
+/*
+ * Writes to @out if there is one, and else takes words from @rest. Version 1 has one factor for all
+ * probes of a metric, which waits in @factors.
+ */
 struct codec {
 	FILE *out;
 	char *rest;
+	uint64_t version;
+	unsigned int *factors;
+	size_t nr_factors;
 	bool damaged;
 };
 
@@ -131,7 +137,8 @@ static void code_metric(struct codec *codec, struct plan_metric *metric)
 {
 	metric->name = text(codec, metric->name);
 	metric->formula = index_below(codec, metric->formula, CSPMU_FORMULAS);
-	metric->factor = number(codec, metric->factor, UINT_MAX);
+	if (codec->version == 1)
+		*ARRAY_APPEND(codec->factors, codec->nr_factors) = number(codec, 0, UINT_MAX);
 	metric->confirmed = number(codec, metric->confirmed, 1);
 	metric->apart = number(codec, metric->apart, 1);
 	metric->basis = text(codec, metric->basis);
@@ -155,6 +162,13 @@ static void code_probe(struct codec *codec, const struct plan *plan, struct plan
 	place->dst = optional_text(codec, place->dst);
 	place->inferred = number(codec, place->inferred, 1);
 	place->link = number(codec, place->link, UINT64_MAX);
+	if (codec->version == 1) {
+		probe->factor = codec->factors[probe->metric];
+		return;
+	}
+	probe->factor = number(codec, probe->factor, UINT_MAX);
+	probe->may_overcount = number(codec, probe->may_overcount, 1);
+	probe->within_other = number(codec, probe->within_other, 1);
 }
 
 /* The functions above assign to what they are given, so each gets a copy. */
@@ -170,7 +184,7 @@ char *plan_to_text(const struct plan *plan)
 {
 	char *result;
 	size_t size;
-	struct codec codec = { .out = open_memstream(&result, &size) };
+	struct codec codec = { .out = open_memstream(&result, &size), .version = VERSION };
 	FILE *out = codec.out;
 
 	if (!out)
@@ -220,30 +234,29 @@ static void read_line(struct codec *codec, const char *keyword, struct plan *pla
 }
 
 /* Returns what is wrong, or NULL. */
-static char *read_lines(char *lines, struct plan *plan)
+static char *read_lines(struct codec *codec, char *lines, struct plan *plan)
 {
-	struct codec codec = { .rest = strsep(&lines, "\n") };
-	uint64_t version;
 	size_t line = 1;
 
-	if (strcmp(next_word(&codec), MAGIC))
+	codec->rest = strsep(&lines, "\n");
+	if (strcmp(next_word(codec), MAGIC))
 		return xstrdup("it is not a plan");
-	version = number(&codec, 0, UINT64_MAX);
-	if (!codec.damaged && version != VERSION)
-		return xasprintf("the plan has version %" PRIu64 ", and this release reads %d",
-				 version, VERSION);
-	plan->by = number(&codec, 0, UINT_MAX) & BY_ANY;
-	while (!codec.damaged && lines) {
+	codec->version = number(codec, 0, UINT64_MAX);
+	if (!codec->damaged && (!codec->version || codec->version > VERSION))
+		return xasprintf("the plan has version %" PRIu64 ", and this release reads 1 to %d",
+				 codec->version, VERSION);
+	plan->by = number(codec, 0, UINT_MAX) & BY_ANY;
+	while (!codec->damaged && lines) {
 		const char *keyword;
 
 		line++;
-		codec.rest = strsep(&lines, "\n");
-		keyword = next_word(&codec);
+		codec->rest = strsep(&lines, "\n");
+		keyword = next_word(codec);
 		if (!strcmp(keyword, "end"))
 			return NULL;
-		read_line(&codec, keyword, plan);
+		read_line(codec, keyword, plan);
 	}
-	return xasprintf("the plan is %s line %zu", codec.damaged ? "damaged in" : "cut short at",
+	return xasprintf("the plan is %s line %zu", codec->damaged ? "damaged in" : "cut short at",
 			 line);
 }
 
@@ -251,8 +264,10 @@ struct plan *plan_from_text(const char *source, char **error)
 {
 	struct plan *plan = plan_new();
 	char *lines = xstrdup(source);
+	struct codec codec = {};
 
-	*error = read_lines(lines, plan);
+	*error = read_lines(&codec, lines, plan);
+	free(codec.factors);
 	free(lines);
 	if (!*error)
 		return plan;

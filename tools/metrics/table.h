@@ -8,7 +8,9 @@
 /**
  * struct metric_row - one metric, combined over some probes
  * @metric: the metric, in the plan
- * @total: it combines the rows of this metric that come before it; only where there are several
+ * @total: it covers the rows of this metric that come before it; only where there are several
+ * @may_overcount: some part of it is only an upper bound
+ * @upper_bound: such parts saw enough traffic to matter to @value
  * @socket: the socket's rank, or -1 if it spans sockets
  * @pmu: the PMU's name, or NULL if it spans PMUs
  * @place: what all of its probes have in common
@@ -22,6 +24,8 @@
 struct metric_row {
 	const struct plan_metric *metric;
 	bool total;
+	bool may_overcount;
+	bool upper_bound;
 	int socket;
 	const char *pmu;
 	struct plan_place place;
@@ -39,6 +43,8 @@ struct metric_row {
  * @rows: metric by metric
  * @nr_rows: how many
  * @parts: private
+ * @nr_parts: private
+ * @tallies: private
  */
 struct metric_table {
 	const struct plan *plan;
@@ -46,6 +52,8 @@ struct metric_table {
 	struct metric_row *rows;
 	size_t nr_rows;
 	struct metric_part *parts;
+	size_t nr_parts;
+	struct tally *tallies;
 };
 
 /*

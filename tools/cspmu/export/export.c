@@ -26,7 +26,7 @@ static const char help[] =
 	"      --dev DEVICE     only this PCI device; it can be repeated\n"
 	"      --bar N          mmio: only this BAR of the device\n"
 	"      --range RANGE    mmio: only these addresses, such as 0x4000000000+16M\n"
-	"      --latency        add latencies and hit rates, which take more counters\n"
+	"      --latency        add latencies and the cache, even if they must take turns\n"
 	"      --all            add every metric, however many counters that takes\n"
 	"  -M, --metric NAME    only these metrics; commas and wildcards are allowed\n"
 	"      --port-map FILE  Grace's port map (" PORT_MAP_PATH ")\n"
@@ -84,9 +84,10 @@ static int parse(int argc, char **argv, struct options *options)
 		status = take_option(options, option, argv);
 	if (!status && !target->help && optind < argc)
 		return fail_usage("export runs no command; see \"cspmu export --help\"");
+	target->latency = options->latency;
 	if (!options->latency && !target->all && !target->nr_patterns)
 		target->bandwidth_only = true;
-	/* With no target at all, the plan would take the less usual metrics too. */
+	/* With no target at all, the plan would take the clocks too. */
 	if (!target->targets && !target->nr_patterns && !target->nr_devices && !target->range &&
 	    !target->bar)
 		target->targets = CSPMU_TARGETS;

@@ -76,6 +76,7 @@ static char *make_key(const struct metric_row *row, unsigned int by)
 	write_label(out, "src", by & BY_SRC ? place->src : NULL);
 	write_label(out, "dst", by & BY_DST ? place->dst : NULL);
 	write_label(out, "mapping", place->inferred ? "inferred" : NULL);
+	write_label(out, "bound", row->may_overcount ? "upper" : NULL);
 	write_label(out, "formula", row->metric->confirmed ? NULL : "unconfirmed");
 	fputc('}', out);
 	if (fclose(out))

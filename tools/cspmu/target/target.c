@@ -6,6 +6,7 @@
 
 #include "common/message.h"
 #include "counting/counters.h"
+#include "cspmu-tools.h"
 #include "private.h"
 #include "source.h"
 
@@ -43,33 +44,55 @@ static void fill_in_defaults(struct target *target)
 
 void target_measure(const struct target *target, struct metric_pmu *pmu)
 {
-	if (!pmu->counters && pmu->model && !target->offline)
-		counters_measure(pmu, &(struct cspmu_config){}, target->sysfs);
+	if (pmu->counters || !pmu->model || target->offline)
+		return;
+	counters_measure(pmu, &(struct cspmu_config){}, target->sysfs);
+	/* That is how somebody else's device filter shows, and says nothing of the counters. */
+	if (pmu->logs_filter_turns && pmu->counters == 1)
+		pmu->counters = ASSUMED_COUNTERS;
 }
 
 /* One line for all, since a machine can have dozens. */
 static void warn_of_unknown_pmus(const struct topology *topology)
 {
-	const char *unknown = NULL, *unusable = NULL;
+	const struct metric_pmu *first = NULL;
 	size_t count = 0;
 
 	for (size_t i = 0; i < topology->nr_pmus; i++) {
 		const struct metric_pmu *pmu = &topology->pmus[i];
 
-		if (pmu->generic_fields && !pmu->metrics)
-			unusable = pmu->id.name;
-		else if (!metric_pmu_serves(pmu, CSPMU_TARGETS) && !count++)
-			unknown = pmu->id.name;
+		if (!pmu->lacking && !metric_pmu_serves(pmu, CSPMU_TARGETS) && !count++)
+			first = pmu;
 	}
-	if (count == 1)
+	if (!first)
+		return;
+	if (cspmu_model_is_jetson(first->identifier))
+		warning("%s is not recognised: it is a Jetson's PMU, for which cspmu has no formulas; count its events with -e",
+			first->id.name);
+	else if (count == 1)
 		warning("%s is not recognised by its identifier; count its events with -e",
-			unknown);
-	else if (count)
+			first->id.name);
+	else
 		warning("%s and %zu more PMUs are not recognised by their identifiers; count their events with -e",
-			unknown, count - 1);
-	if (unusable)
-		warning("the driver of %s is too old to set its filters, so PCIe is left out; see \"cspmu doctor\"",
-			unusable);
+			first->id.name, count - 1);
+}
+
+/* Say if the driver cannot program PMUs that the targets need. Returns whether that is so. */
+static bool warn_of_old_driver(const struct target *target)
+{
+	const struct topology *topology = target->topology;
+
+	for (size_t i = 0; i < topology->nr_pmus; i++) {
+		const struct metric_pmu *pmu = &topology->pmus[i];
+
+		if (pmu->metrics || !pmu->lacking ||
+		    !(pmu->model->metrics->metrics->flags & (target->targets ?: CSPMU_TARGETS)))
+			continue;
+		warning("the running driver is too old for %s: it has no filter %s on %s, where nothing counts without one, so such PMUs are left out",
+			cspmu_model_chip(pmu->model)->title, pmu->lacking->name, pmu->id.name);
+		return true;
+	}
+	return false;
 }
 
 static struct metric_request request_of(const struct target *target)
@@ -78,6 +101,7 @@ static struct metric_request request_of(const struct target *target)
 		.pmus = target->topology->pmus,
 		.nr_pmus = target->topology->nr_pmus,
 		.targets = target->targets,
+		.latency = target->latency,
 		.all = target->all,
 		.bandwidth_only = target->bandwidth_only,
 		.patterns = target->patterns,
@@ -94,6 +118,7 @@ static int say_no_match(const struct target *target, const char *pattern)
 
 	request.nr_patterns = 0;
 	request.all = true;
+	request.names_only = target->nr_devices;
 	plan = plan_metrics(&request);
 	for (size_t i = 0; i < plan->nr_metrics; i++) {
 		char *longer = xasprintf("%s%s%s", names, i ? ", " : "", plan->metrics[i].name);
@@ -127,9 +152,14 @@ static int say_no_metrics(const struct target *target)
 static int survey(struct target *target)
 {
 	struct metric_request request = request_of(target);
-	struct plan *plan = plan_metrics(&request);
+	bool old_driver = warn_of_old_driver(target);
 	int status = EXIT_DONE;
+	struct plan *plan;
 
+	request.names_only = target->nr_devices;
+	plan = plan_metrics(&request);
+	if (old_driver && !plan->nr_events)
+		status = fail("this needs cspmu's driver or a newer kernel; see \"cspmu doctor\"");
 	for (size_t i = 0; !status && i < target->nr_patterns; i++) {
 		size_t j = 0;
 
@@ -145,6 +175,14 @@ static int survey(struct target *target)
 	return status;
 }
 
+static bool is_planned(const struct plan *plan, const struct metric_pmu *pmu)
+{
+	for (size_t i = 0; i < plan->nr_pmus; i++)
+		if (!strcmp(plan->pmus[i].name, pmu->id.name))
+			return true;
+	return false;
+}
+
 /* Returns whether the plan must be made again. */
 static bool measure_pmus(const struct target *target)
 {
@@ -153,20 +191,35 @@ static bool measure_pmus(const struct target *target)
 	for (size_t i = 0; i < target->topology->nr_pmus; i++) {
 		struct metric_pmu *pmu = &target->topology->pmus[i];
 
-		for (size_t j = 0; !pmu->counters && j < target->plan->nr_pmus; j++) {
-			if (strcmp(target->plan->pmus[j].name, pmu->id.name))
-				continue;
-			target_measure(target, pmu);
-			learned |= !!pmu->counters;
-		}
+		if (pmu->counters || !is_planned(target->plan, pmu))
+			continue;
+		target_measure(target, pmu);
+		learned |= !!pmu->counters;
 	}
 	return learned;
+}
+
+/* Say if a PMU of the plan has one row for all its ports. Returns whether that is so. */
+static bool warn_of_whole_ports(const struct target *target)
+{
+	for (size_t i = 0; i < target->topology->nr_pmus; i++) {
+		const struct metric_pmu *pmu = &target->topology->pmus[i];
+
+		if (!pmu->lacking || !is_planned(target->plan, pmu))
+			continue;
+		warning("the running driver has no filter %s on %s and always counts all its ports, so such links have one row; cspmu's driver can split them",
+			pmu->lacking->name, pmu->id.name);
+		return true;
+	}
+	return false;
 }
 
 static int check_split(const struct target *target)
 {
 	unsigned int missing = target->by & ~(BY_SOCKET | BY_PMU);
 
+	if (missing & BY_PORT && warn_of_whole_ports(target))
+		missing &= ~BY_PORT;
 	for (size_t i = 0; i < target->plan->nr_probes; i++) {
 		const struct plan_place *place = &target->plan->probes[i].place;
 
@@ -212,19 +265,29 @@ static int plan_for_metrics(struct target *target)
 	return check_split(target);
 }
 
+static void forget_plan(struct target *target)
+{
+	plan_free(target->plan);
+	scopes_free(target->scopes);
+	topology_free(target->topology);
+	target->plan = NULL;
+	target->scopes = NULL;
+}
+
 int target_plan(struct target *target)
 {
 	if (check_usage(target))
 		return EXIT_USAGE;
 	fill_in_defaults(target);
+	forget_plan(target);
 	target->offline |= !!target->board;
 	target->topology = topology_new(target->sysfs, target->board);
 	if (!target->topology)
 		return EXIT_FAILED;
 	if (!target->nr_events)
-		return plan_for_metrics(target);
+		return plan_for_metrics(target) ?: check_filter_turns(target);
 	target->plan = plan_raw_events(target);
-	return target->plan ? EXIT_DONE : EXIT_FAILED;
+	return target->plan ? check_filter_turns(target) : EXIT_FAILED;
 }
 
 void target_free(struct target *target)
@@ -234,8 +297,6 @@ void target_free(struct target *target)
 	free(target->patterns);
 	free(target->devices);
 	free(target->events);
-	plan_free(target->plan);
-	scopes_free(target->scopes);
-	topology_free(target->topology);
+	forget_plan(target);
 	*target = (struct target){};
 }

@@ -23,7 +23,7 @@ static int draw_graph(const struct view *view, int row)
 	metric_format_value(peak, CSPMU_FORMULA_BANDWIDTH, line_peak(&view->lines, line, width));
 	screen_text(row, 1, width, INK_PLAIN, "read+write over %gs, up to %s%s",
 		    (double)width * view->interval_ns / NS_PER_S, peak,
-		    line_is_confirmed(line) ? "" : "?");
+		    value_mark(line_is_upper_bound(line), line_is_confirmed(line)));
 	draw_history(view, line, row + GRAPH_HEIGHT, 1, width, GRAPH_HEIGHT);
 	return row + GRAPH_HEIGHT + 1;
 }
@@ -48,8 +48,7 @@ static void draw_metric(const struct view *view, const struct metric_row *cell, 
 
 	column = screen_text(row, column, place_width, INK_PLAIN, "%s%s",
 			     *place ? place : cell->pmu, cell->place.inferred ? "*" : "");
-	column = draw_value(row, column, cell->metric->formula, cell->value,
-			    cell->metric->confirmed);
+	column = draw_cell(row, column, cell);
 	draw_notes(view, cell, row, column);
 	free(place);
 }

@@ -50,8 +50,6 @@ char *place_label(const struct plan_place *place)
 {
 	if (!place->device)
 		return place->port < 0 ? xstrdup("") : xasprintf("port %d", place->port);
-	if (!strcmp(place->device, "other"))
-		return xstrdup("other ports");
 	if (!place->device_name)
 		return xstrdup(place->device);
 	return xasprintf("%s %s", place->device_name, place->device);
@@ -59,8 +57,15 @@ char *place_label(const struct plan_place *place)
 
 static char *make_label(const struct line *line)
 {
-	if (line->kind == KIND_DEVICE)
-		return place_label(&line->place);
+	if (line->kind == KIND_DEVICE) {
+		/* What follows "dma_" in the stem of a shared link says whose line it is. */
+		const char *whose = strchr(line->stem, '_');
+		char *place = place_label(&line->place);
+		char *label = whose ? xasprintf("%s %s", whose + 1, place) : xstrdup(place);
+
+		free(place);
+		return label;
+	}
 	if (line->kind == KIND_SOCKET)
 		return xasprintf("socket %d", line->socket);
 	if (line->pmu && line->pmu->root_complex >= 0)
@@ -99,8 +104,12 @@ static struct line *find_line(const struct lines *lines, enum kind kind,
 static void add_row(struct lines *lines, enum kind kind, const struct metric_row *row)
 {
 	const char *name = row->metric->name, *last_word = strrchr(name, '_') ?: name;
+	bool is_read = !strcmp(last_word, "_read"), is_write = !strcmp(last_word, "_write");
 	struct line *line = find_line(lines, kind, row);
 
+	/* A total, and who makes it up, are left to the details. */
+	if (row->metric->formula == CSPMU_FORMULA_BANDWIDTH && !is_read && !is_write)
+		return;
 	if (row->socket >= 0 && !find_line(lines, KIND_SOCKET, row))
 		add_line(lines, &(struct line){ .kind = KIND_SOCKET, .socket = row->socket });
 	if (!line)
@@ -118,7 +127,7 @@ static void add_row(struct lines *lines, enum kind kind, const struct metric_row
 			});
 	if (row->metric->formula == CSPMU_FORMULA_LATENCY)
 		line->latency = line->latency ?: row;
-	else if (!strcmp(last_word, "_write"))
+	else if (is_write)
 		line->write = row;
 	else
 		line->read = row;
@@ -129,10 +138,13 @@ static void add_rows(struct lines *lines, enum kind kind, const struct metric_ta
 {
 	for (const struct metric_row *row = table->rows; row < table->rows + table->nr_rows;
 	     row++) {
+		unsigned int flags = targets_of(lines, row->metric);
+
 		if (row->total || row->metric->formula != formula ||
-		    kind_of(targets_of(lines, row->metric)) != MIN(kind, KIND_ROOT_COMPLEX))
+		    kind_of(flags) != MIN(kind, KIND_ROOT_COMPLEX))
 			continue;
-		if (kind != KIND_DEVICE || row->place.device || row->place.port >= 0)
+		if (kind == KIND_DEVICE ? row->place.device || row->place.port >= 0 :
+					  !(flags & CSPMU_SHARED_LINK))
 			add_row(lines, kind, row);
 	}
 }
@@ -216,6 +228,11 @@ bool line_is_confirmed(const struct line *line)
 {
 	return (!line->read || line->read->metric->confirmed) &&
 	       (!line->write || line->write->metric->confirmed);
+}
+
+bool line_is_upper_bound(const struct line *line)
+{
+	return (line->read && line->read->upper_bound) || (line->write && line->write->upper_bound);
 }
 
 bool line_includes(const struct lines *lines, const struct line *line, const struct metric_row *row)

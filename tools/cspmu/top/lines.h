@@ -94,6 +94,7 @@ double line_peak(const struct lines *lines, const struct line *line, size_t span
 /* The least coverage of its rows. */
 double line_coverage(const struct line *line);
 bool line_is_confirmed(const struct line *line);
+bool line_is_upper_bound(const struct line *line);
 /* Whether @row, of any table, measures traffic at @line and nowhere else. */
 bool line_includes(const struct lines *lines, const struct line *line,
 		   const struct metric_row *row);

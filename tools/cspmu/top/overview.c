@@ -56,6 +56,9 @@ static const char *device_hint(const struct view *view)
 	for (size_t i = 0; i < view->lines.count; i++)
 		if (view->lines.all[i]->kind == KIND_DEVICE)
 			return "";
+	for (size_t i = 0; i < topology->nr_ports; i++)
+		if (topology->ports[i].number >= 0)
+			return "";
 	if (!topology->nr_ports)
 		return "";
 	if (port_map_applies(topology))
@@ -94,13 +97,6 @@ static int draw_name(const struct view *view, const struct line *line, int row, 
 	return width;
 }
 
-static int draw_cell(int row, int column, const struct metric_row *cell)
-{
-	if (!cell)
-		return column + VALUE_WIDTH;
-	return draw_value(row, column, cell->metric->formula, cell->value, cell->metric->confirmed);
-}
-
 static int draw_coverage(const struct view *view, int row, int column, double coverage)
 {
 	if (coverage < 1 && view->lines.intervals)
@@ -137,27 +133,27 @@ static void draw_line(const struct view *view, const struct line *line, int row,
 
 /* A socket's traffic of one kind. Links and root complexes add up; a cache and its DRAM do not. */
 struct total {
-	bool present, unconfirmed;
+	bool present, unconfirmed, upper_bound;
 	double value, coverage;
 	const char *name;
 };
 
 static struct total total_of(const struct view *view, enum kind kind, int socket)
 {
-	struct total total = { .coverage = 1, .name = section_names[kind] };
+	struct total total = { .coverage = 1,
+			       .name = kind == KIND_MEMORY ? "DRAM" : section_names[kind] };
 
 	for (size_t i = 0; i < view->lines.count; i++) {
 		const struct line *line = view->lines.all[i];
 
 		if (line->kind != kind || line->socket != socket || (!line->read && !line->write) ||
-		    (kind == KIND_MEMORY && !strstr(line->stem, "dram")))
+		    (kind == KIND_MEMORY && strcmp(line->stem, "dram")))
 			continue;
 		total.present = true;
 		total.value += line_traffic(line);
 		total.coverage = MIN(total.coverage, line_coverage(line));
 		total.unconfirmed |= !line_is_confirmed(line);
-		if (kind == KIND_MEMORY)
-			total.name = strcmp(line->stem, "dram") ? "CPU DRAM" : "DRAM";
+		total.upper_bound |= line_is_upper_bound(line);
 	}
 	return total;
 }
@@ -178,7 +174,7 @@ static void draw_socket(const struct view *view, const struct line *line, int so
 		coverage = MIN(coverage, total.coverage);
 		if (line)
 			draw_value(row, column, CSPMU_FORMULA_BANDWIDTH, total.value,
-				   !total.unconfirmed);
+				   value_mark(total.upper_bound, !total.unconfirmed));
 		else
 			screen_text(row, column, -VALUE_WIDTH, INK_HEADING, "%s ", total.name);
 		column += VALUE_WIDTH;

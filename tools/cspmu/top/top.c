@@ -18,8 +18,8 @@ static const char help[] =
 	"Watch the traffic of each socket, memory, link, root complex and device.\n"
 	"\n"
 	"  -I, --interval TIME  how often to update (1s); a bare number is milliseconds\n"
-	"      --bandwidth      leave out latencies, so that fewer events take turns\n"
-	"      --all            add the less usual metrics\n"
+	"      --bandwidth      leave out latencies, which spares counters\n"
+	"      --all            add every other metric, even if they must take turns\n"
 	"      --dev DEVICE     only this PCI device; it can be repeated\n"
 	"      --by KEY         split root complexes by device, port or pmu\n"
 	"      --port-map FILE  Grace's port map (" PORT_MAP_PATH ")\n"
@@ -28,7 +28,7 @@ static const char help[] =
 	"  -h, --help           show this\n"
 	"\n"
 	"Keys: arrows choose, Enter drills down, Esc goes back, s sorts, r reverses,\n"
-	"p pauses, ? explains the screen and q quits.\n"
+	"d counts each device apart, p pauses, ? explains the screen and q quits.\n"
 	"\n"
 	"Examples:\n"
 	"  sudo cspmu top\n"
@@ -92,6 +92,7 @@ static int parse(int argc, char **argv, struct options *options)
 		return fail_usage("top shows mmio in the details of dma; name both");
 	if (!target->targets && !target->nr_devices)
 		target->targets = CSPMU_TARGETS;
+	target->whole_pmus = !target->by && !target->nr_devices;
 	target->by = target->by ?: BY_DEVICE;
 	target->lenient = true;
 	return EXIT_DONE;
@@ -169,41 +170,53 @@ static void interact(struct view *view, struct target *target, struct session *s
 	close(fds[1].fd);
 }
 
-static int watch(struct options *options, struct session *session)
+static int watch(struct options *options, struct session *session, struct view *view)
 {
 	struct target *target = &options->target;
-	struct view view = { .title = title_of(target),
-			     .interval_ns = options->target.timing.interval_ns };
 	int status;
 
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		return fail("top needs a terminal; for a pipe or a file, use \"cspmu stat -I 1s\"");
-	lines_init(&view.lines, target->plan, target->topology);
-	status = view.lines.count ? session_start(session, &options->target.timing, NULL) :
-				    fail("top has nothing to show of these; try \"cspmu stat\"");
+	lines_init(&view->lines, target->plan, target->topology);
+	status = view->lines.count ? session_start(session, &options->target.timing, NULL) :
+				     fail("top has nothing to show of these; try \"cspmu stat\"");
 	if (!status)
 		status = screen_open(!options->no_colour, !options->ascii);
 	if (!status) {
-		lines_sort(&view.lines, view.sort, view.reverse);
-		view.selected = view.lines.all[0];
-		interact(&view, target, session);
+		lines_sort(&view->lines, view->sort, view->reverse);
+		view->selected = view->lines.all[0];
+		interact(view, target, session);
 		screen_close();
 	}
-	lines_free(&view.lines);
+	lines_free(&view->lines);
 	return status;
 }
 
+/* Counting each device apart takes other events, so the key for it starts a new measurement. */
 static int top(struct options *options)
 {
-	int status = target_plan(&options->target);
-	struct session *session;
+	struct target *target = &options->target;
+	struct view view = {};
 
-	if (status)
-		return status;
-	session = session_open(options->target.plan, options->target.sysfs);
-	status = session ? watch(options, session) : EXIT_FAILED;
-	session_close(session);
-	return status;
+	for (;;) {
+		int status = target_plan(target);
+		struct session *session;
+
+		if (status)
+			return status;
+		view = (struct view){ .title = title_of(target),
+				      .interval_ns = target->timing.interval_ns,
+				      .can_split = !target->nr_devices,
+				      .sort = view.sort,
+				      .reverse = view.reverse };
+		session = session_open(target->plan, target->sysfs);
+		status = session ? watch(options, session, &view) : EXIT_FAILED;
+		session_close(session);
+		if (status || !view.switch_split)
+			return status;
+		target->whole_pmus = !target->whole_pmus;
+		target->by = BY_DEVICE;
+	}
 }
 
 static int top_main(int argc, char **argv)

@@ -24,6 +24,7 @@ static const char *const help[] = {
 	"  Esc, Left        go back",
 	"  s                sort by the next of traffic, read, write, latency, name",
 	"  r                reverse the order",
+	"  d                count each device apart, which can take turns; or stop that",
 	"  p, Space         pause and resume",
 	"  ?, h             this help",
 	"  q                quit",
@@ -36,9 +37,10 @@ static const char *const help[] = {
 	"  PAST   one cell an interval, against the line's own peak; _ is idle",
 	"  -      not counted, or a latency without requests; idle is 0",
 	"  ?      after a value: its formula is unconfirmed",
+	"  <      after a value: unconfirmed, and the truth may be lower",
 	"  *      after a device: \"cspmu map\" inferred its port",
 	"",
-	"On Grace, cpu_dram is the CPUs' traffic alone; links and PCIe come on top.",
+	"On Grace, dram is everybody's traffic (Enter shows whose), cpu_dram the CPUs'.",
 };
 
 bool view_shows(const struct view *view, const struct line *line)
@@ -131,6 +133,9 @@ bool view_key(struct view *view, int key)
 	case KEY_BACKSPACE:
 		go_back(view);
 		break;
+	case 'd':
+		view->switch_split = view->can_split;
+		return !view->switch_split;
 	case 's':
 		view->sort = (view->sort + 1) % SORT_KEYS;
 		break;
@@ -157,13 +162,26 @@ bool view_key(struct view *view, int key)
 	return true;
 }
 
-int draw_value(int row, int column, enum cspmu_formula formula, double value, bool confirmed)
+int draw_value(int row, int column, enum cspmu_formula formula, double value, const char *mark)
 {
 	char text[METRIC_VALUE_SIZE];
 
 	column = screen_text(row, column, 1 - VALUE_WIDTH, INK_PLAIN, "%s",
 			     metric_format_value(text, formula, value));
-	return screen_text(row, column, 1, INK_CAUTION, "%s", confirmed || isnan(value) ? "" : "?");
+	return screen_text(row, column, 1, INK_CAUTION, "%s", isnan(value) ? "" : mark);
+}
+
+const char *value_mark(bool upper_bound, bool confirmed)
+{
+	return upper_bound ? "<" : confirmed ? "" : "?";
+}
+
+int draw_cell(int row, int column, const struct metric_row *cell)
+{
+	if (!cell)
+		return column + VALUE_WIDTH;
+	return draw_value(row, column, cell->metric->formula, cell->value,
+			  value_mark(cell->upper_bound, cell->metric->confirmed));
 }
 
 void draw_history(const struct view *view, const struct line *line, int row, int column, int width,
@@ -202,8 +220,9 @@ static void draw_frame(const struct view *view, bool more)
 		    view->title, (double)view->interval_ns / NS_PER_S, sort_names[view->sort],
 		    view->reverse ? ", reversed" : "");
 	screen_text(0, columns - strlen(state), strlen(state), INK_CAUTION, "%s", state);
-	screen_text(last, 0, columns, INK_BANNER, " q quit  ? help%s%s  p pause",
-		    view->help || view->opened || view->socket ? "  Esc back" : "", keys);
+	screen_text(last, 0, columns, INK_BANNER, " q quit  ? help%s%s%s  p pause",
+		    view->help || view->opened || view->socket ? "  Esc back" : "", keys,
+		    *keys && view->can_split ? "  d devices" : "");
 	if (more)
 		screen_text(last, columns - 13, -13, INK_BANNER, "more below ");
 }

@@ -10,6 +10,8 @@
  * @lines: what there is to show
  * @title: the machine's name
  * @interval_ns: the time from one update to the next
+ * @can_split: there is a choice between counting devices apart and root complexes whole
+ * @switch_split: the user has asked for the other of the two
  * @sort: the order of the lines
  * @reverse: or its opposite
  * @paused: intervals are being dropped
@@ -24,6 +26,8 @@ struct view {
 	struct lines lines;
 	const char *title;
 	uint64_t interval_ns;
+	bool can_split;
+	bool switch_split;
 	enum sort_key sort;
 	bool reverse;
 	bool paused;
@@ -39,7 +43,7 @@ struct view {
 #define PAGE_TOP 1
 #define PAGE_MARGIN 2
 
-/* Returns false for a key that ends top. */
+/* Returns false for a key that ends top, or this view of it. */
 bool view_key(struct view *view, int key);
 void view_draw(struct view *view);
 /* Whether the overview has this line. */
@@ -49,8 +53,12 @@ bool view_shows(const struct view *view, const struct line *line);
 bool overview_draw(struct view *view);
 bool details_draw(struct view *view);
 
-/* A value in 12 cells, the last for a "?" if it is not @confirmed. Returns the column after it. */
-int draw_value(int row, int column, enum cspmu_formula formula, double value, bool confirmed);
+/* A value in 12 cells, the last for its @mark. Returns the column after it. */
+int draw_value(int row, int column, enum cspmu_formula formula, double value, const char *mark);
+/* What follows a value: "<" for an upper bound, else "?" if its formula is unconfirmed, else "". */
+const char *value_mark(bool upper_bound, bool confirmed);
+/* draw_value() for a row of metrics, or a blank for NULL. */
+int draw_cell(int row, int column, const struct metric_row *cell);
 /* The last @width intervals, the latest on the right, scaled to the highest of them. */
 void draw_history(const struct view *view, const struct line *line, int row, int column, int width,
 		  int height);

@@ -207,6 +207,18 @@ uint64_t pci_link_capacity(const struct pci_port *port, const char *path)
 	return least;
 }
 
+bool pci_same_card(const struct pci_device *a, const struct pci_device *b)
+{
+	size_t length = strrchr(a->path, '/') + 1 - a->path;
+
+	return !strncmp(a->path, b->path, length) && !strchr(b->path + length, '/');
+}
+
+bool pci_has_virtual_functions(const struct pci_device *device)
+{
+	return sysfs_exists(device->path, "virtfn0");
+}
+
 bool pci_device_bar(const struct pci_device *device, unsigned int bar, uint64_t *base,
 		    uint64_t *size)
 {

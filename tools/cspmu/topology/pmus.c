@@ -1,35 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finding the machine's PMUs, what they are, and which socket each is on. */
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/message.h"
+#include "sockets.h"
 #include "source.h"
 #include "sysfs.h"
 #include "topology.h"
 
 /* Their drivers give every event a counter of its own. */
 #define COMPANION_COUNTERS 16
-#define MOST_CPUS 65536
-#define NO_PACKAGE (-1)
-
-static const struct cspmu_companion *find_companion(const char *name, int *socket)
-{
-	for (const struct cspmu_chip *const *chip = cspmu_chips; *chip; chip++) {
-		for (const struct cspmu_companion *c = (*chip)->companions; c && c->name; c++) {
-			size_t length = strlen(c->name);
-
-			if (!strncmp(name, c->name, length) && name[length] == '_' &&
-			    isdigit((unsigned char)name[length + 1])) {
-				*socket = (int)strtol(name + length + 1, NULL, 10);
-				return c;
-			}
-		}
-	}
-	return NULL;
-}
 
 /* Which events a companion has depends on what its link leads to. */
 static int describe_companion(struct metric_pmu *pmu, struct cspmu_pmu *handle,
@@ -53,36 +35,68 @@ static int describe_companion(struct metric_pmu *pmu, struct cspmu_pmu *handle,
 	return 0;
 }
 
+/* The model's first filter that the PMU's driver does not have, or NULL. */
+static const struct cspmu_model_field *find_lacking(const struct cspmu_model *model,
+						    const char *path)
+{
+	for (const struct cspmu_model_field *field = model->fields + 1; field->name; field++) {
+		char file[64];
+
+		/* Of two names for the same bits, only the first is ever used. */
+		if (field->word == field[-1].word && field->low == field[-1].low)
+			continue;
+		snprintf(file, sizeof(file), "format/%s", field->name);
+		if (!sysfs_exists(path, file))
+			return field;
+	}
+	return NULL;
+}
+
+/*
+ * The kernel's driver, depending on its age, knows the model, passes raw values to the filter
+ * registers, or drops filters in silence. A filter that is left at zero counts nothing.
+ */
+static void describe_foreign_driver(struct metric_pmu *pmu, const char *path)
+{
+	const struct cspmu_model *model = pmu->model;
+
+	if (sysfs_exists(path, "format/filter") &&
+	    (!(model->registers & CSPMU_HAS_FILTER2) || sysfs_exists(path, "format/filter2"))) {
+		pmu->generic_fields = true;
+		pmu->windows = 0;
+		return;
+	}
+	pmu->lacking = find_lacking(model, path);
+	if (pmu->lacking && !model->metrics->all_ports_without_field)
+		pmu->metrics = NULL;
+	pmu->logs_filter_turns = !pmu->lacking && cspmu_model_role(model, CSPMU_ROLE_DEVICE);
+}
+
 static void describe_coresight(struct metric_pmu *pmu, const struct cspmu_pmu *handle)
 {
 	const struct cspmu_model *model = cspmu_pmu_model(handle);
 	const char *path = cspmu_pmu_path(handle);
 
-	pmu->id.socket = cspmu_pmu_socket(handle);
 	pmu->root_complex = cspmu_pmu_root_complex(handle);
+	pmu->identifier = cspmu_pmu_identifier(handle);
 	pmu->model = model;
 	pmu->metrics = model->metrics;
 	pmu->events = model->events;
 	pmu->windows = model->windows.count;
 	if (!path)
 		return;
-	pmu->generic_fields =
-		model->alias && strncmp(pmu->id.name, model->name, strlen(model->name));
 	pmu->counters = MAX(0, (int)sysfs_number(path, "caps/counters", 0));
 	pmu->no_cycles = !sysfs_exists(path, "events/cycles");
 	if (pmu->windows)
-		pmu->windows =
-			pmu->generic_fields ? 0 : sysfs_number(path, "caps/windows", pmu->windows);
-	/* Without a way to program the second filter, counts would depend on what firmware left. */
-	if (pmu->generic_fields && model->registers & CSPMU_HAS_FILTER2 &&
-	    !sysfs_exists(path, "format/filter2"))
-		pmu->metrics = NULL;
+		pmu->windows = sysfs_number(path, "caps/windows", pmu->windows);
+	if (!pmu->counters && cspmu_model_chip(model) != &cspmu_generic)
+		describe_foreign_driver(pmu, path);
 }
 
 static int add_pmu(struct topology *topology, struct cspmu_pmu *handle)
 {
 	struct metric_pmu pmu = { .id.name = (char *)cspmu_pmu_name(handle), .root_complex = -1 };
-	const struct cspmu_companion *companion = find_companion(pmu.id.name, &pmu.id.socket);
+	const struct cspmu_companion *companion = cspmu_pmu_companion(handle);
 	struct cspmu_error error;
 
 	if (!companion && !cspmu_pmu_is_coresight(handle))
@@ -90,6 +104,7 @@ static int add_pmu(struct topology *topology, struct cspmu_pmu *handle)
 	if (cspmu_pmu_identify(handle, &error))
 		return fail_error(NULL, &error);
 	pmu.id.type = cspmu_pmu_type(handle);
+	pmu.id.socket = cspmu_pmu_socket(handle);
 	if (companion) {
 		pmu.metrics = &companion->metrics;
 		if (describe_companion(&pmu, handle, &error))
@@ -101,89 +116,21 @@ static int add_pmu(struct topology *topology, struct cspmu_pmu *handle)
 	return EXIT_DONE;
 }
 
-static long long package_of(const char *cpus, long cpu)
-{
-	char file[64];
-
-	snprintf(file, sizeof(file), "cpu%ld/topology/physical_package_id", cpu);
-	return sysfs_number(cpus, file, NO_PACKAGE);
-}
-
-/* A CPU that is offline does not say which package it is in. */
-static long long package_of_pmu(const char *cpus, const char *folder)
-{
-	char list[4096], *next = list;
-
-	if (!sysfs_text(folder, "associated_cpus", list, sizeof(list)))
-		return NO_PACKAGE;
-	while (isdigit((unsigned char)*next)) {
-		long cpu = strtol(next, &next, 10);
-		long last = *next == '-' ? strtol(next + 1, &next, 10) : cpu;
-
-		for (; cpu <= MIN(last, MOST_CPUS); cpu++) {
-			long long package = package_of(cpus, cpu);
-
-			if (package != NO_PACKAGE)
-				return package;
-		}
-		next += *next == ',';
-	}
-	return NO_PACKAGE;
-}
-
-static long long *list_packages(const char *cpus, size_t *count)
-{
-	char **names = sysfs_list(cpus, ".");
-	long long *packages = NULL;
-
-	for (char **name = names; *name; name++) {
-		long long package = NO_PACKAGE;
-		size_t i = 0;
-
-		if (!strncmp(*name, "cpu", 3) && isdigit((unsigned char)(*name)[3]))
-			package = package_of(cpus, strtol(*name + 3, NULL, 10));
-		while (i < *count && packages[i] != package)
-			i++;
-		if (package != NO_PACKAGE && i == *count)
-			*ARRAY_APPEND(packages, *count) = package;
-	}
-	sysfs_list_free(names);
-	return packages;
-}
-
 /*
- * Without caps/, the number in a PMU's name is a NUMA node or an index, so rank the package of its
- * CPUs. A socket that is wholly offline would shift the ranks: then names are the better guide.
+ * GPU memory is never ruled out: nothing that firmware must provide tells of it. CXL is, without the
+ * table of its host bridges.
  */
-static void rank_sockets(struct topology *topology)
+static void rule_out_memories(struct topology *topology, size_t nr_packages, bool offline)
 {
-	char *cpus = xasprintf("%s/devices/system/cpu", topology->sysfs);
-	long long *own = xcalloc(topology->nr_pmus, sizeof(*own)), *packages = NULL;
-	size_t nr_packages = 0;
-	bool all_placed = true;
+	unsigned int absent = nr_packages > 1 ? 0 : CSPMU_NEEDS_SOCKETS;
 
-	for (size_t i = 0; i < topology->nr_pmus; i++) {
-		char *folder = xasprintf("%s/bus/event_source/devices/%s", topology->sysfs,
-					 topology->pmus[i].id.name);
-
-		own[i] = NO_PACKAGE;
-		if (!sysfs_exists(folder, "caps/socket")) {
-			own[i] = package_of_pmu(cpus, folder);
-			all_placed &= own[i] != NO_PACKAGE;
-			packages = packages ?: list_packages(cpus, &nr_packages);
-		}
-		free(folder);
-	}
-	for (size_t i = 0; all_placed && i < topology->nr_pmus; i++) {
-		if (own[i] == NO_PACKAGE)
-			continue;
-		topology->pmus[i].id.socket = 0;
-		for (size_t other = 0; other < nr_packages; other++)
-			topology->pmus[i].id.socket += packages[other] < own[i];
-	}
-	free(packages);
-	free(own);
-	free(cpus);
+	if (offline || !sysfs_exists(topology->sysfs, "firmware/acpi/tables/CEDT"))
+		absent |= CSPMU_NEEDS_CXL;
+	for (size_t i = 0; i < topology->nr_pmus; i++)
+		if (topology->pmus[i].id.socket > 0)
+			absent &= ~CSPMU_NEEDS_SOCKETS;
+	for (size_t i = 0; i < topology->nr_pmus; i++)
+		topology->pmus[i].absent = absent;
 }
 
 /* Memory first and the unknown last, which is also the order of the metrics. */
@@ -229,8 +176,7 @@ int topology_add_pmus(struct topology *topology,
 			return EXIT_FAILED;
 		offline = !cspmu_pmu_path(handle);
 	}
-	if (!offline)
-		rank_sockets(topology);
+	rule_out_memories(topology, offline ? 0 : rank_sockets(topology), offline);
 	if (topology->nr_pmus)
 		qsort(topology->pmus, topology->nr_pmus, sizeof(*topology->pmus), compare_pmus);
 	return EXIT_DONE;

@@ -7,6 +7,7 @@
 
 #define PORT_MAP_PATH "/etc/cspmu/port-map"
 #define PCI_ADDRESS_SIZE 20
+#define PCI_BARS 6
 
 struct cspmu_pmu;
 struct cspmu_set;
@@ -85,6 +86,10 @@ const struct pci_device *topology_find_device(const struct topology *topology, c
 
 /* Bytes a second, each way, of the narrowest link from a root port down to @path; 0 if unknown. */
 uint64_t pci_link_capacity(const struct pci_port *port, const char *path);
+
+/* Whether two functions, physical or virtual, are below one bridge and so share its link. */
+bool pci_same_card(const struct pci_device *a, const struct pci_device *b);
+bool pci_has_virtual_functions(const struct pci_device *device);
 
 /* Where a memory BAR lies. False if the device has no such BAR, or it has no address. */
 bool pci_device_bar(const struct pci_device *device, unsigned int bar, uint64_t *base,
