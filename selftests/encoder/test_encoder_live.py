@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The encoder against the driver's own sysfs, on an emulated Tegra410."""
+"""The encoder against a running driver's own sysfs, on emulated servers."""
 
 import json
 
-from encoder_support import cspmu, dumped_attrs
+from encoder_support import board_pmus, cspmu, dumped_attrs, encode_each
 
 PCIE = "nvidia_pcie_pmu_0_rc_1"
 
@@ -40,3 +40,19 @@ def test_example_counts_the_traffic(lab, build):
         f"{send} port=1 >/dev/null; {send} port=2 >/dev/null"]).splitlines()
     assert len(lines) == 12
     assert [line for line in lines if not line.endswith(" 0")] == [f"{PCIE} 32000"]
+
+
+def test_linux_6_12_s_driver_counts_all_ports_and_lists_what_was_withdrawn(lab):
+    guest = lab.boot("grace", kernel="6.12", driver="arm_cspmu", module=False)
+    pmu = "nvidia_pcie_pmu_0"
+    send = f"lab-traffic send {pmu} port=6 size=256 count=1000 >/dev/null"
+    plain = guest.output(["cspmu", "encode", "--perf", f"{pmu}/rd_bytes_loc/"]).strip()
+    result = guest.run(["perf", "stat", "-a", "-x,", "-e", f"{pmu}/rd_bytes_loc/", "-e", plain,
+                        "--", "sh", "-c", send])
+    assert [line.split(",")[0] for line in result.stderr.splitlines()] == ["0", "256000"]
+
+    old = set(guest.output("ls /sys/bus/event_source/devices/nvidia_scf_pmu_0/events").split())
+    withdrawn = old - set(next(pmu.events for pmu in board_pmus("grace") if "scf" in pmu.name))
+    answers = encode_each([f"nvidia_scf_pmu_0/{name}/" for name in withdrawn], "--board", "grace")
+    assert len(answers) > 100 and all("withdrew" in answer.refusal for answer in answers)
+    guest.close()

@@ -17,6 +17,7 @@ DEVICE = "sys/bus/platform/devices/arm-cs-arch-pmu.0.auto"
 DMI = "sys/class/dmi/id"
 NODE = struct.pack("<HBBIQIQQIIIII", 56, 2, 4, 7, 0, 3, 0x3802CA0000, 0, 566, 0, 0, 36, 0)
 HEADER = b"APMT" + bytes(6) + b"NVIDIAT241    " + bytes(12)
+THEIRS = ["arm_cspmu_module", "nvidia_cspmu", "ampere_cspmu"]
 SIGNATURE = b"~Module signature appended~\n"
 
 
@@ -57,6 +58,13 @@ class Machine:
             self.write({"sys/module/cspmu/initstate": "live\n",
                         f"{PMUS}/{name}/caps/counters": "6\n",
                         f"{PMUS}/{name}/alias": "nvidia_scf_0\n"})
+
+    def install_theirs(self, *loaded):
+        """The kernel's driver, as Ubuntu and Red Hat ship it."""
+        self.write({f"{MODULES}/kernel/{name}.ko.zst": "" for name in THEIRS})
+        with open(self.root / MODULES / "modules.dep", "a") as index:
+            index.writelines(f"kernel/{name}.ko.zst:\n" for name in THEIRS)
+        self.write({f"sys/module/{name}/initstate": "live\n" for name in loaded})
 
     def secure_boot(self, enrolled=b"another key"):
         self.write({
@@ -157,6 +165,23 @@ def test_module_not_built(machine):
     assert "dnf install kernel-devel" in machine.expect("module-not-built", 1)["fix"]
 
 
+@pytest.mark.parametrize("release, package", [
+    ("5.14.0-503.el9_5.aarch64+64k", "kernel-64k-devel-5.14.0-503.el9_5.aarch64"),
+    ("5.14.0-503.el9_5.aarch64+64k-debug", "kernel-64k-debug-devel-5.14.0-503.el9_5.aarch64"),
+    ("5.15.0-300.el9uek.aarch64", "kernel-uek-devel-$(uname -r)"),
+])
+def test_headers_are_those_of_the_kernel_s_flavour(machine, release, package):
+    machine.remove("etc/debian_version")
+    machine.write({"proc/sys/kernel/osrelease": release + "\n"})
+    assert machine.expect("module-not-built", 1)["fix"].startswith(f"sudo dnf install {package} &&")
+
+
+def test_the_version_to_build_is_the_newest_that_dkms_has(machine):
+    machine.remove(MODULE)
+    machine.write({f"var/lib/dkms/cspmu/1.2.3+{n}/source/dkms.conf": "" for n in (9, 10)})
+    assert "cspmu/1.2.3+10 " in machine.expect("module-not-built", 1)["fix"]
+
+
 def test_module_built_for_another_kernel(machine):
     machine.write({MODULE: "\0vermagic=6.1.0-9-arm64 SMP\0"})
     assert "6.1.0-9-arm64" in machine.expect("module-not-built", 1)["message"]
@@ -209,6 +234,65 @@ def test_arm_cspmu_owns_the_devices(machine):
     assert machine.expect("arm-cspmu-owns", 0)["fix"].endswith(f"cspmu install && {switch}")
 
 
+def test_the_kernel_s_driver_stands_in_after_a_failed_build(machine):
+    machine.remove(MODULE)
+    machine.install_theirs()
+    assert "sudo modprobe nvidia_cspmu" in machine.expect("module-not-built", 1)["message"]
+    machine.install_theirs("arm_cspmu_module", "nvidia_cspmu")
+    machine.bind("arm-cs-arch-pmu")
+    assert "because the cspmu module is not built" in machine.expect("arm-cspmu-owns", 0)["message"]
+
+
+@pytest.mark.parametrize("loaded", [[], ["arm_cspmu_module"]])
+def test_the_vendor_s_module_is_all_that_it_takes(machine, loaded):
+    machine.remove(MODULE, "usr/src")
+    machine.install_theirs(*loaded)
+    assert machine.expect("vendor-module-not-loaded", 1)["fix"] == "sudo modprobe nvidia_cspmu"
+    machine.write({APMT: HEADER.replace(b"NVIDIA", b"Ampere") + NODE,
+                   "sys/devices/system/cpu/cpu0/regs/identification/midr_el1":
+                       "0x00000000c00fac30\n"})
+    assert machine.expect("vendor-module-not-loaded", 1)["fix"] == "sudo modprobe ampere_cspmu"
+
+
+def test_old_firmware_leaves_the_kernel_s_driver_without_pmus(machine):
+    machine.install_theirs("arm_cspmu_module")
+    machine.write({"sys/bus/acpi/devices/ACPI0010:00/uid": f"{0x10000000}\n"})
+    finding = machine.expect("old-firmware", 1)
+    assert finding["fix"] == "sudo modprobe cspmu" and "probably" not in finding["message"]
+    machine.write({"sys/bus/acpi/devices/ACPI0010:01/uid": "36\n"})
+    machine.expect("vendor-module-not-loaded", 1)
+    machine.install_theirs("nvidia_cspmu")
+    machine.expect("devices-refused", 1)
+    # Without root the table cannot be read, and only the chip points to the firmware.
+    machine.remove(APMT)
+    machine.write({"sys/devices/soc0/soc_id": "jep106:036b:0241\n"})
+    assert "probably" in machine.expect("old-firmware", 1)["message"]
+
+
+def test_a_blacklist_switches_the_fallback_off(machine):
+    machine.bind("cspmu")
+    machine.install_theirs("arm_cspmu_module")
+    machine.write({"etc/modprobe.d/a.conf": "# blacklist arm_cspmu_module\n",
+                   "var/lib/dkms/cspmu/1.2.3/source/dkms.conf": ""})
+    machine.expect("", 0)
+    machine.write({"etc/modprobe.d/b.conf": "options x y\n blacklist\tarm-cspmu-module\r\n"})
+    assert "/etc/modprobe.d/b.conf" in machine.expect("fallback-blacklisted", 0)["fix"]
+
+
+def test_jetson_is_left_to_nvidia_s_driver(machine):
+    machine.install_theirs("cspmu")
+    machine.write({"sys/firmware/devicetree/base/compatible": "nvidia,p4071\0nvidia,tegra264\0"})
+    assert machine.expect("jetson", 1)["fix"] == "sudo modprobe nvidia_cspmu"
+    machine.bind("arm-cs-arch-pmu", "nvidia_ucf_pmu_0", "2cf1036b")
+    assert "nvidia_ucf_pmu_0" in machine.expect("jetson", 0)["message"]
+
+
+def test_tegra410_under_grace_s_names(machine):
+    machine.bind("arm-cs-arch-pmu", "nvidia_pcie_pmu_0", "1030136b")
+    message = machine.expect("arm-cspmu-owns wrong-names", 1)["message"]
+    assert "of NVIDIA Grace" in message and "is NVIDIA Tegra410's" in message
+
+
 @pytest.mark.parametrize("name, identifier, proper", [
     ("nvidia_uncore_pmu_0", "2cf2036b", "nvidia_ucf_pmu"),
     ("arm_cspmu_mc_0", "a16", "ampere_mcu_pmu"),
@@ -235,16 +319,13 @@ def test_permission(machine, paranoid, capabilities, fault):
     machine.expect(fault, 1 if fault else 0)
 
 
-@pytest.mark.parametrize("says, fault", [
-    ("perf version 5.15.160", "perf-too-old"), ("perf version 6.1.187", "perf-too-old"),
-    ("perf version 6.12.5", ""), ("perf version 7.0.rc1", ""), ("WARNING: perf not found", ""),
-])
-def test_perf(machine, says, fault):
+def test_a_perf_that_does_not_run_is_no_fault(machine):
     machine.bind("cspmu")
-    machine.write({"perf": f"#!/bin/sh\necho {says}\n"})
+    machine.write({"perf": "#!/bin/sh\necho WARNING: perf not found for this kernel\n"})
     (machine.root / "perf").chmod(0o755)
-    finding = machine.expect(fault, 0, "--perf", machine.root / "perf")
-    assert not fault or "cspmu encode --perf nvidia_scf/" in finding["fix"]
+    for perf in machine.root / "perf", "absent":
+        result = machine.run("doctor", "--root", machine.root, "--perf", perf)
+        assert result.returncode == 0 and "no working perf" in result.stdout
 
 
 @pytest.mark.parametrize("command", ["list", "stat", "top", "export"])

@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Doctor on real kernels: each fault is made, diagnosed, and mended with doctor's own command."""
 
+import contextlib
 import json
 import re
 
 import pytest
+from cspmu_lab.cache import LabError
 
 # The guest has no sudo, and its shell is root's.
 SUDO = 'sudo() { "$@"; }; '
+PCIE = "nvidia_pcie_pmu_0"
+C2C = "nvidia_nvlink_c2c0_pmu_1"
 PARANOID = "/proc/sys/kernel/perf_event_paranoid"
 
 
@@ -18,6 +22,11 @@ def faults(guest, prefix="", perf="absent"):
              if row["status"] != "ok"}
     assert result.status == any(row["status"] == "problem" for row in found.values())
     return found
+
+
+def says(guest, prefix=""):
+    rows = map(json.loads, guest.output(f"{prefix} cspmu doctor --json --perf absent").splitlines())
+    return {row["check"]: row["message"] for row in rows if row["status"] == "ok"}
 
 
 def only_fault(guest, code, prefix="", perf="absent"):
@@ -48,6 +57,7 @@ def test_report_of_a_healthy_server(guest):
     assert len(re.findall(r"^node id=", report, re.M)) == len(guest.board.pmus) == 10
     assert re.search(r"^nvidia_scf_pmu_1 identifier=2cf0036b .*counters=6 width=32", report, re.M)
     assert len(re.findall(r"/cycles/ count=[1-9]", report)) == 10
+    assert len(re.findall(r"/bus_cycles/ count=[1-9]", report)) == 2
 
 
 def test_permission(guest):
@@ -69,20 +79,65 @@ def test_root_is_refused_as_by_a_seccomp_filter(guest):
     assert "--cap-add PERFMON" in only_fault(guest, "blocked", refuse)["fix"]
 
 
-def test_the_self_check_names_a_pmu_whose_counter_is_pinned(guest):
-    pin = "perf stat -a -o /dev/null -e nvidia_scf_pmu_1/cycles/D --"
-    finding = only_fault(guest, "self-check-failed", pin)
-    assert finding["status"] == "warning"
-    assert finding["message"] == ("1 of 10 PMUs did not count, such as nvidia_scf_pmu_1: "
-                                  "other users hold its counters")
+def test_the_self_check_claims_only_what_it_saw(guest):
+    idle = says(guest)
+    assert idle["counting"] == "cycles were counted on 10 of 10 PMUs"
+    assert "on 2 of 10 PMUs; 8 had no traffic" in idle["events"]
+    assert "on 0 of 8 PMUs; 8 had no traffic" in idle["filters"]
+    with guest.stream(PCIE, port=3, rate=10**6), guest.stream(C2C, port=0, rate=10**6):
+        busy = says(guest)
+    assert "on 4 of 10 PMUs; 6 had no traffic" in busy["events"]
+    assert "on 2 of 8 PMUs; 6 had no traffic" in busy["filters"]
 
 
-def test_perf_too_old_for_aliases(guest):
-    finding = only_fault(guest, "perf-too-old", perf="perf-6.1")
+def test_the_self_check_leaves_full_counters_to_their_user(lab):
+    """On this clock, a pause of the host cannot stretch the moment in which doctor asks."""
+    guest = lab.boot("grace", clock="instructions")
+    events = ",".join(f"{PCIE}/event={code}/" for code in range(6, 12))
+    found = says(guest, f"perf stat -a -x, -o /tmp/counts -e {events} --")
+    assert all("1 had no free counter" in found[check] for check in ("events", "filters"))
+    assert guest.output("grep -c ,100.00, /tmp/counts") == "6\n"
+    guest.close()
+
+
+@pytest.mark.parametrize("file, content, check", [
+    ("nvidia_scf_pmu_1/events/bus_cycles", "event=0x7ff", "events"),
+    (f"{PCIE}/format/root_port", "config2:0-9", "filters"),
+])
+def test_the_self_check_finds_a_setting_that_has_no_effect(guest, file, content, check):
+    """The kernel's driver takes these wrong settings, which the hardware then ignores."""
+    path = f"/sys/bus/event_source/devices/{file}"
+    guest.output(f"lab-driver arm_cspmu; echo {content} >/tmp/wrong; mount --bind /tmp/wrong {path}")
+    try:
+        with guest.stream(PCIE, port=3, rate=10**6):
+            finding = faults(guest)["self-check-failed"]
+    finally:
+        guest.output(f"umount {path}; lab-driver cspmu")
+    assert (finding["check"], finding["status"]) == (check, "warning")
+    assert f"such as {file.split('/')[0]}:" in finding["message"]
+
+
+def test_perf_is_judged_by_what_it_does_and_not_by_its_version(guest):
+    for name, real, version in ("old", "perf-6.1", "7.9"), ("new", "perf-6.12", "5.14.0"):
+        (guest.shared / name).write_text(
+            f'#!/bin/sh\n[ "$1" = --version ] && echo perf version {version} || exec {real} "$@"\n')
+        (guest.shared / name).chmod(0o755)
+    finding = only_fault(guest, "perf-too-old", perf="$LAB_SHARED/old")
     event = re.search(r"--perf (\S+)\)", finding["fix"])[1]
     assert "Cannot find PMU" in guest.run(f"perf-6.1 stat -a -e {event} true").stderr
     guest.output(finding["fix"].split(": ")[-1].replace("perf", "perf-6.1", 1) + " true")
-    assert faults(guest, perf="perf-6.12") == {}
+    for perf in "$LAB_SHARED/new", "perf":
+        assert "perf knows aliases" in guest.run(f"lab-user cspmu doctor --perf {perf}").stdout
+
+
+def test_the_kernel_s_driver_waits_for_the_vendor_s_module(guest):
+    guest.output("lab-driver none; echo /absent >/proc/sys/kernel/modprobe; "
+                 "modprobe arm_cspmu_module")
+    finding = only_fault(guest, "vendor-module-not-loaded", "lab-user")
+    assert finding["fix"].startswith("sudo modprobe nvidia_cspmu")
+    guest.output(SUDO + finding["fix"] + "; echo /sbin/modprobe >/proc/sys/kernel/modprobe")
+    only_fault(guest, "arm-cspmu-owns")
+    guest.output("lab-driver cspmu")
 
 
 def test_not_loaded(guest):
@@ -128,4 +183,45 @@ def test_linux_6_1_before_the_module_loads(lab):
 def test_no_pmus_in_firmware(lab):
     guest = lab.boot("empty", driver="none")
     check_others_say(guest, only_fault(guest, "no-firmware-pmus"))
+    guest.close()
+
+
+@pytest.mark.parametrize("board, left_out", [("gh200", "5 of 5"), ("gb200", "5 of 10")])
+def test_the_kernel_s_driver_on_the_firmware_of_2024(lab, board, left_out):
+    guest = lab.boot(board, firmware="202405", driver="arm_cspmu")
+    finding = faults(guest)["old-firmware"]
+    assert f"left out {left_out} PMUs" in finding["message"]
+    assert "probably" not in finding["message"]
+    assert "probably" in faults(guest, "lab-user")["old-firmware"]["message"]
+    guest.output(SUDO + finding["fix"])
+    assert faults(guest) == {}
+    assert "old firmware" in says(guest)["quirks"]
+    guest.close()
+
+
+def test_tegra410_under_the_driver_of_linux_6_12(lab):
+    guest = lab.boot("tegra410", kernel="6.12", driver="arm_cspmu", module=False)
+    with pytest.raises(LabError, match="duplicate filename"):
+        guest.check()
+    assert list(faults(guest)) == ["arm-cspmu-owns", "devices-refused", "generic-names",
+                                   "wrong-names"]
+    guest.close()
+
+
+def test_jetson(lab):
+    guest = lab.boot("jetson", dt=True, driver="arm_cspmu")
+    assert faults(guest)["jetson"]["message"].startswith("5 of 6 PMUs")
+    guest.close()
+
+
+def test_stubborn_pmus_pass_and_are_described(lab):
+    guest = lab.boot("stubborn")
+    with contextlib.ExitStack() as streams:
+        for pmu in guest.board.pmus:
+            streams.enter_context(guest.stream(pmu.name, port=1, rate=10**6))
+        report = guest.output("cspmu doctor --perf absent -o -")
+    assert "a filter split the traffic correctly on 8 of 8 PMUs" in report
+    assert "on 6 of 8 PMUs, writes are ignored" in report
+    assert "PMUs, the reset bits do nothing" in report
+    assert len(re.findall(r" pmcfgr=0x\w+ write_while_running=[01] counter_reset=[01]", report)) == 8
     guest.close()

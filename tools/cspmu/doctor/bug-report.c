@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/klog.h>
 
+#include "apmt.h"
 #include "checks.h"
 #include "common/message.h"
 #include "common/text.h"
@@ -17,24 +18,6 @@
 
 #define SYSLOG_ACTION_READ_ALL 3
 #define SYSLOG_ACTION_SIZE_BUFFER 10
-#define APMT_OEM_OFFSET 10
-
-struct apmt_node {
-	uint16_t length;
-	uint8_t flags;
-	uint8_t type;
-	uint32_t id;
-	uint64_t primary;
-	uint32_t secondary;
-	uint64_t pages[2];
-	uint32_t interrupt;
-	uint32_t reserved;
-	uint32_t interrupt_flags;
-	uint32_t affinity;
-	uint32_t implementer;
-} __attribute__((packed));
-
-_Static_assert(sizeof(struct apmt_node) == APMT_NODE_SIZE, "the layout is ACPI's");
 
 static void PRINTF_LIKE(2, 3) line(FILE *out, const char *format, ...)
 {
@@ -74,6 +57,7 @@ static void write_machine(FILE *out, const struct host *host)
 		"/sys/devices/soc0/soc_id",
 		"/sys/devices/system/cpu/cpu0/regs/identification/midr_el1",
 		"/sys/devices/system/cpu/online",
+		"/sys/devices/system/cpu/isolated",
 		"/sys/devices/system/node/has_cpu",
 		"/sys/module/cspmu/version",
 		"/sys/kernel/security/lockdown",
@@ -115,11 +99,11 @@ static void write_apmt(FILE *out, const struct host *host)
 	line(out, "APMT: %zu bytes, OEM \"%.6s\", table \"%.8s\"", size, table + APMT_OEM_OFFSET,
 	     table + APMT_OEM_OFFSET + 6);
 	for (size_t at = APMT_HEADER_SIZE; at < size; at += length) {
-		struct apmt_node node = {};
+		struct apmt_node node;
+		bool whole = apmt_node_at(table, size, at, &node);
 
-		memcpy(&node, table + at, MIN(sizeof(node), size - at));
 		length = le16toh(node.length);
-		if (length >= sizeof(node) && length <= size - at) {
+		if (whole) {
 			write_node(out, &node);
 			continue;
 		}
@@ -176,6 +160,11 @@ static void write_pmus(FILE *out, const struct host *host)
 		"caps/windows",
 		"caps/root_complex",
 		"caps/poll_interval_us",
+		"caps/pmcfgr",
+		"caps/write_while_running",
+		"caps/counter_reset",
+		"caps/shared_counters",
+		"caps/affinity",
 		NULL,
 	};
 
@@ -209,19 +198,37 @@ static void write_ports(FILE *out, const struct host *host)
 	topology_free(topology);
 }
 
-static void write_trials(FILE *out, const struct host *host, const struct trial *trials)
+static void write_trial(FILE *out, const char *pmu, const struct trial *trial)
 {
-	for (size_t i = 0; i < host->nr_pmus; i++) {
-		const char *name = cspmu_pmu_name(host->pmus[i]);
-		const struct trial *trial = &trials[i];
+	static const char *const outcomes[TRIAL_OUTCOMES] = {
+		[TRIAL_PASSED] = "passed",
+		[TRIAL_IDLE] = "idle",
+		[TRIAL_BUSY] = "busy",
+		[TRIAL_FAILED] = "failed",
+	};
+	const struct plan_count *counts = trial->counts;
+	char more[64] = "";
 
-		if (trial->error)
-			line(out, "%s/%s/ failed: %s", name, trial->event, strerror(trial->error));
-		else
-			line(out, "%s/%s/ count=%" PRIu64 " running_ns=%" PRIu64 " MHz=%.1f", name,
-			     trial->event, trial->count, trial->running_ns,
-			     trial->running_ns ? 1e3 * trial->count / trial->running_ns : 0);
+	if (trial->outcome == TRIAL_NOT_OFFERED)
+		return;
+	if (trial->error) {
+		line(out, "%s/%s/ failed: %s", pmu, trial->event, strerror(trial->error));
+		return;
 	}
+	if (trial->nr_events > 1)
+		snprintf(more, sizeof(more), " halves=%" PRIu64 "+%" PRIu64, counts[1].count,
+			 counts[2].count);
+	else if (trial->is_clock && counts->running_ns)
+		snprintf(more, sizeof(more), " MHz=%.1f", 1e3 * counts->count / counts->running_ns);
+	line(out, "%s/%s/ count=%" PRIu64 " running_ns=%" PRIu64 "%s %s", pmu, trial->event,
+	     counts->count, counts->running_ns, more, outcomes[trial->outcome]);
+}
+
+static void write_trials(FILE *out, const struct host *host, const struct pmu_trials *trials)
+{
+	for (size_t i = 0; i < host->nr_pmus; i++)
+		for (enum trial_kind kind = 0; kind < TRIAL_KINDS; kind++)
+			write_trial(out, cspmu_pmu_name(host->pmus[i]), &trials[i].of[kind]);
 }
 
 /* Only what the two drivers said themselves: other lines may name the machine. */
@@ -242,7 +249,7 @@ static void write_log(FILE *out)
 }
 
 void bug_report_write(FILE *out, const struct host *host, const struct findings *findings,
-		      const struct trial *trials)
+		      const struct pmu_trials *trials)
 {
 	fputs("Report of cspmu doctor " CSPMU_VERSION "\n\n== Findings\n", out);
 	findings_print(out, findings);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "host.h"
+#include "trial.h"
 
 #define SEND_REPORT "sudo cspmu doctor --report, and attach that file to a bug report"
 
@@ -58,6 +59,13 @@ void check_pmus(const struct host *host, struct findings *findings);
 bool check_hardware(const struct host *host, struct findings *findings);
 bool check_driver(const struct host *host, struct findings *findings);
 
+/* Whether the kernel's driver could stand in for ours. */
+void check_fallback(const struct host *host, struct findings *findings);
+
+/* Tests for host_count(): the driver takes it for another chip's; it is a Jetson's. */
+bool is_mistaken(const struct cspmu_pmu *pmu);
+bool is_jetson_pmu(const struct cspmu_pmu *pmu);
+
 /* The command that takes the devices from the kernel's driver and gives them to ours; free it. */
 char *driver_switch_command(const struct host *host);
 
@@ -66,27 +74,12 @@ void check_permission(const struct host *host, int error, struct findings *findi
 /* @perf is a program to run, looked for in PATH. */
 void check_perf(const struct host *host, const char *perf, struct findings *findings);
 
-/**
- * struct trial - a moment of counting on one PMU
- * @event: the event's name
- * @error: the errno of the call that failed, or 0
- * @count: what it counted
- * @running_ns: in this time
- */
-struct trial {
-	const char *event;
-	int error;
-	uint64_t count;
-	uint64_t running_ns;
-};
-
-/* Count on every PMU of this machine. The array follows host.pmus; free it. */
-struct trial *trials_run(const struct host *host);
 /* The permission, and then whether the counters work. */
-void check_trials(const struct host *host, const struct trial *trials, struct findings *findings);
+void check_trials(const struct host *host, const struct pmu_trials *trials,
+		  struct findings *findings);
 
 /* @trials may be NULL. */
 void bug_report_write(FILE *out, const struct host *host, const struct findings *findings,
-		      const struct trial *trials);
+		      const struct pmu_trials *trials);
 
 #endif

@@ -117,7 +117,7 @@ static int parse(int argc, char **argv, struct options *options)
 }
 
 static int save_report(const char *path, const struct host *host, const struct findings *findings,
-		       const struct trial *trials)
+		       const struct pmu_trials *trials)
 {
 	FILE *out = fopen(path, "we");
 	int status;
@@ -136,7 +136,7 @@ static int save_report(const char *path, const struct host *host, const struct f
 }
 
 static int conclude(const struct options *options, const struct host *host,
-		    const struct findings *findings, const struct trial *trials)
+		    const struct findings *findings, const struct pmu_trials *trials)
 {
 	const struct finding *worst = findings_worst(findings);
 
@@ -157,7 +157,7 @@ static int conclude(const struct options *options, const struct host *host,
 
 static int doctor_main(int argc, char **argv)
 {
-	AUTO_FREE struct trial *trials = NULL;
+	AUTO_FREE struct pmu_trials *trials = NULL;
 	struct findings findings = {};
 	struct options options = {};
 	int status = parse(argc, argv, &options);
@@ -169,6 +169,7 @@ static int doctor_main(int argc, char **argv)
 		return status;
 	host_open(&host, options.root, options.sysfs);
 	check_pmus(&host, &findings);
+	check_fallback(&host, &findings);
 	if (host.nr_pmus && host.live) {
 		trials = trials_run(&host);
 		check_trials(&host, trials, &findings);

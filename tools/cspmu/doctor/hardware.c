@@ -2,6 +2,7 @@
 /* Whether this kind of machine has CoreSight PMUs, and whether its firmware lists them. */
 #include <string.h>
 
+#include "apmt.h"
 #include "checks.h"
 
 #define DMI "/sys/class/dmi/id/"
@@ -42,7 +43,8 @@ static const char *hypervisor(const struct host *host)
 static size_t firmware_nodes(const struct host *host)
 {
 	int64_t size = host_size(host, APMT_PATH);
-	size_t listed = size > APMT_HEADER_SIZE ? (size - APMT_HEADER_SIZE) / APMT_NODE_SIZE : 0;
+	size_t listed =
+		size > APMT_HEADER_SIZE ? (size - APMT_HEADER_SIZE) / sizeof(struct apmt_node) : 0;
 
 	return MAX(MAX(listed, host->nr_devices), host->nr_pmus);
 }

@@ -31,6 +31,15 @@ void free_pointee(void *pointer)
 	free(*(void **)pointer);
 }
 
+void free_strings(void *pointer)
+{
+	char **strings = *(char ***)pointer;
+
+	for (char **string = strings; *string; string++)
+		free(*string);
+	free(strings);
+}
+
 static bool in_sysfs(const char *path)
 {
 	return !strncmp(path, "/sys/", strlen("/sys/"));
@@ -119,27 +128,29 @@ bool host_contains(const struct host *host, const char *path, const char *text)
 	return data && memmem(data, size, text, strlen(text));
 }
 
-char *host_find(const struct host *host, const char *format, ...)
+char **host_find_all(const struct host *host, const char *format, ...)
 {
-	char pattern[PATH_MAX], quoted[2 * PATH_MAX], *found = NULL;
+	char pattern[PATH_MAX], quoted[2 * PATH_MAX], **found;
 	AUTO_FREE char *whole = NULL;
 	const char *base, *kept;
 	size_t length = 0;
-	glob_t matches;
+	glob_t matches = {};
 
 	FORMAT_PATH(pattern, format);
 	base = in_sysfs(pattern) ? host->sysfs : host->root;
 	kept = in_sysfs(pattern) ? "/sys" : "";
 	if (!base || strlen(base) >= PATH_MAX)
-		return NULL;
+		return xcalloc(1, sizeof(*found));
 	for (const char *c = base; *c; c++) {
 		if (strchr("*?[{}\\", *c))
 			quoted[length++] = '\\';
 		quoted[length++] = *c;
 	}
 	whole = xasprintf("%.*s%s", (int)length, quoted, pattern + strlen(kept));
-	if (!glob(whole, GLOB_BRACE, NULL, &matches))
-		found = xasprintf("%s%s", kept, matches.gl_pathv[0] + strlen(base));
+	glob(whole, GLOB_BRACE, NULL, &matches);
+	found = xcalloc(matches.gl_pathc + 1, sizeof(*found));
+	for (size_t i = 0; i < matches.gl_pathc; i++)
+		found[i] = xasprintf("%s%s", kept, matches.gl_pathv[i] + strlen(base));
 	globfree(&matches);
 	return found;
 }
@@ -234,6 +245,33 @@ size_t host_bound(const struct host *host, const char *driver)
 	for (size_t i = 0; i < host->nr_devices; i++)
 		count += !strcmp(host->devices[i].driver, driver);
 	return count;
+}
+
+/* Only our driver gives a PMU caps/. A copy of /sys may have the PMUs and not their devices. */
+bool host_kernel_driver_owns(const struct host *host)
+{
+	if (host->nr_devices || !host->nr_pmus)
+		return host_bound(host, KERNEL_DRIVER);
+	return !host_has(host, "/sys/bus/event_source/devices/%s/caps",
+			 cspmu_pmu_name(host->pmus[0]));
+}
+
+size_t host_count(const struct host *host, bool (*test)(const struct cspmu_pmu *pmu))
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < host->nr_pmus; i++)
+		count += test(host->pmus[i]);
+	return count;
+}
+
+const struct cspmu_pmu *host_first(const struct host *host,
+				   bool (*test)(const struct cspmu_pmu *pmu))
+{
+	for (size_t i = 0; i < host->nr_pmus; i++)
+		if (test(host->pmus[i]))
+			return host->pmus[i];
+	return NULL;
 }
 
 const struct cspmu_chip *host_pmu_chip(const struct cspmu_pmu *pmu)

@@ -8,9 +8,6 @@
 
 #define OUR_DRIVER "cspmu"
 #define KERNEL_DRIVER "arm-cs-arch-pmu"
-#define APMT_PATH "/sys/firmware/acpi/tables/APMT"
-#define APMT_HEADER_SIZE 36
-#define APMT_NODE_SIZE 56
 
 /**
  * struct host_device - a platform device that firmware describes as a CoreSight PMU
@@ -59,17 +56,24 @@ char *host_read(const struct host *host, size_t *size, const char *path, ...) PR
 /* The first line of a file, to be freed; "" if it cannot be read. */
 char *host_line(const struct host *host, const char *path, ...) PRINTF_LIKE(2, 3);
 bool host_contains(const struct host *host, const char *path, const char *text);
-/* The first path that matches a shell pattern, to be freed, or NULL. */
-char *host_find(const struct host *host, const char *pattern, ...) PRINTF_LIKE(2, 3);
+/* The paths that match a shell pattern, and then NULL; for AUTO_FREE_ALL. */
+char **host_find_all(const struct host *host, const char *pattern, ...) PRINTF_LIKE(2, 3);
 /* The size of a file, which needs no right to read it, or -1. */
 int64_t host_size(const struct host *host, const char *path);
 
 /* How many of the devices @driver has. */
 size_t host_bound(const struct host *host, const char *driver);
+bool host_kernel_driver_owns(const struct host *host);
+/* How many of the PMUs pass a test, and the first that does, or NULL. */
+size_t host_count(const struct host *host, bool (*test)(const struct cspmu_pmu *pmu));
+const struct cspmu_pmu *host_first(const struct host *host,
+				   bool (*test)(const struct cspmu_pmu *pmu));
 /* The chip that a PMU belongs to, or NULL if cspmu does not know it. */
 const struct cspmu_chip *host_pmu_chip(const struct cspmu_pmu *pmu);
 
 #define AUTO_FREE __attribute__((cleanup(free_pointee)))
 void free_pointee(void *pointer);
+#define AUTO_FREE_ALL __attribute__((cleanup(free_strings)))
+void free_strings(void *pointer);
 
 #endif

@@ -1,42 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Whether the installed perf knows PMUs by their aliases. */
-#include <fcntl.h>
+/*
+ * Whether the installed perf knows PMUs by their aliases. Its version does not say: Red Hat's perf
+ * calls itself 5.14.0, however new it is.
+ */
 #include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "checks.h"
 
-#define RELEASE(major, minor) ((major)*1000 + (minor))
-/* Both were tried on arm64; the releases between them were not. */
-#define NEWEST_WITHOUT_ALIASES RELEASE(6, 1)
-#define OLDEST_WITH_ALIASES RELEASE(6, 12)
+#define NO_SUCH_PMU "cspmu_doctor_probe"
 
-/* The start of what "perf --version" prints; "" if it cannot be run. */
-static void ask_version(const char *perf, char *text, size_t size)
+/*
+ * perf parses its events in order, and stops at the first that it does not know. The last here is
+ * sure to be one, so perf opens nothing and needs no rights. @text receives the start of its complaint.
+ */
+static void ask_to_parse(const char *perf, const char *name, const char *alias, char *text,
+			 size_t size)
 {
-	char *const argv[] = { (char *)perf, "--version", NULL };
+	AUTO_FREE char *by_name = xasprintf("--event=%s/config=0/", name);
+	AUTO_FREE char *by_alias = xasprintf("--event=%s/config=0/", alias);
+	char *const argv[] = {
+		(char *)perf, "stat", by_name, by_alias, "--event=" NO_SUCH_PMU "/config=0/",
+		"true",	      NULL
+	};
+	int output = memfd_create("perf", MFD_CLOEXEC);
 	posix_spawn_file_actions_t actions;
 	ssize_t length = 0;
-	int ends[2], error;
 	pid_t child;
 
-	*text = '\0';
-	if (pipe2(ends, O_CLOEXEC))
-		return;
 	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-	posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-	error = posix_spawnp(&child, perf, &actions, NULL, argv, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	close(ends[1]);
-	if (!error)
-		length = read(ends[0], text, size - 1);
-	text[MAX(length, 0)] = '\0';
-	close(ends[0]);
-	if (!error)
+	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+	if (output >= 0 && !posix_spawnp(&child, perf, &actions, NULL, argv, environ)) {
 		waitpid(child, NULL, 0);
+		length = pread(output, text, size - 1, 0);
+	}
+	text[MAX(length, 0)] = '\0';
+	posix_spawn_file_actions_destroy(&actions);
+	if (output >= 0)
+		close(output);
 }
 
 /* An old perf takes "cycles" for the CPU's event, even between slashes. */
@@ -48,34 +54,38 @@ static const char *example_event(const struct cspmu_model *model)
 	return "event=0";
 }
 
+static bool has_alias(const struct cspmu_pmu *pmu)
+{
+	return cspmu_pmu_alias(pmu) && cspmu_pmu_model(pmu)->alias;
+}
+
 void check_perf(const struct host *host, const char *perf, struct findings *findings)
 {
+	const struct cspmu_pmu *pmu = host_first(host, has_alias);
+	const char *alias = pmu ? cspmu_pmu_model(pmu)->alias : NULL;
+	AUTO_FREE char *refusal = NULL;
 	AUTO_FREE char *fix = NULL;
-	const struct cspmu_pmu *pmu = NULL;
-	unsigned int major, minor;
-	char text[128];
+	char text[4096];
 
-	for (size_t i = 0; !pmu && i < host->nr_pmus; i++)
-		if (cspmu_pmu_alias(host->pmus[i]) && cspmu_pmu_model(host->pmus[i])->alias)
-			pmu = host->pmus[i];
 	if (!pmu)
 		return;
-	ask_version(perf, text, sizeof(text));
-	if (sscanf(text, "perf version %3u.%3u", &major, &minor) != 2) {
+	if (!host->live)
+		setenv("SYSFS_PATH", host->sysfs, 1);
+	ask_to_parse(perf, cspmu_pmu_name(pmu), alias, text, sizeof(text));
+	if (strstr(text, "'" NO_SUCH_PMU "/")) {
+		found_ok(findings, "perf", "perf knows aliases such as %s", alias);
+		return;
+	}
+	refusal = xasprintf("'%s/", alias);
+	if (!strstr(text, refusal)) {
 		found_ok(findings, "perf", "no working perf was found; cspmu does not need it");
 		return;
 	}
-	if (RELEASE(major, minor) >= OLDEST_WITH_ALIASES) {
-		found_ok(findings, "perf", "perf %u.%u knows aliases such as %s", major, minor,
-			 cspmu_pmu_model(pmu)->alias);
-		return;
-	}
 	/* Not a wildcard, which some builds of perf 6.1 refuse. */
-	fix = xasprintf("install perf 6.12 or later, or let cspmu spell out the names: "
-			"perf stat -a -e \"$(cspmu encode --perf %s/%s/)\"",
-			cspmu_pmu_model(pmu)->alias, example_event(cspmu_pmu_model(pmu)));
+	fix = xasprintf(
+		"install a newer perf, or let cspmu spell out the names: perf stat -a -e \"$(cspmu encode --perf %s/%s/)\"",
+		alias, example_event(cspmu_pmu_model(pmu)));
 	found_fault(findings, "perf", FINDING_WARNING, "perf-too-old", fix,
-		    "perf %u.%u %s too old for aliases such as %s; cspmu itself does not need perf",
-		    major, minor, RELEASE(major, minor) <= NEWEST_WITHOUT_ALIASES ? "is" : "may be",
-		    cspmu_pmu_model(pmu)->alias);
+		    "this perf does not know aliases such as %s; cspmu itself does not need perf",
+		    alias);
 }

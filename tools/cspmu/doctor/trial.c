@@ -1,95 +1,188 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The self-check: counting each PMU's clock for a moment. */
+/*
+ * Running the self-check. No traffic can be made to order, so it tests only what must hold for any
+ * traffic, and it takes only counters that nobody else is using.
+ */
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "checks.h"
+#include "common/perf-abi.h"
+#include "counting/group.h"
+#include "trial.h"
 
 #define TRIAL_US 100000
+/* A group's counters are started and read one after another, and a burst can fall in between. */
+#define FILTER_ATTEMPTS 3
+#define LEAST_TRAFFIC 4096
+#define EVERY_OTHER_BIT UINT64_C(0x5555555555555555)
 
-/* Only a clock is sure to advance on an idle machine. Without one, event 0 shows that it opens. */
-static int open_trial(struct cspmu_pmu *pmu, struct trial *trial)
+static const char *clock_event(const struct cspmu_model *model)
 {
-	struct cspmu_event *event = cspmu_event_new(pmu, NULL);
-	struct perf_event_attr attr;
-	char cpu[32];
-	int fd = -1;
-
-	trial->event = event && !cspmu_event_apply(event, "cycles", NULL) ? "cycles" : "event=0";
-	trial->error = ENODEV;
-	if (event && !cspmu_event_attr(event, &attr, sizeof(attr), NULL) &&
-	    cspmu_pmu_read(pmu, "cpumask", cpu, sizeof(cpu), NULL) > 0) {
-		attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
-		fd = syscall(SYS_perf_event_open, &attr, -1, (int)strtol(cpu, NULL, 10), -1,
-			     PERF_FLAG_FD_CLOEXEC);
-		trial->error = fd < 0 ? errno : 0;
-	}
-	cspmu_event_free(event);
-	return fd;
-}
-
-static void close_trial(int fd, struct trial *trial)
-{
-	uint64_t values[2] = {};
-
-	if (read(fd, values, sizeof(values)) != sizeof(values))
-		trial->error = EIO;
-	trial->count = values[0];
-	trial->running_ns = values[1];
-	close(fd);
-}
-
-struct trial *trials_run(const struct host *host)
-{
-	AUTO_FREE int *fds = xcalloc(host->nr_pmus, sizeof(*fds));
-	struct trial *trials = xcalloc(host->nr_pmus, sizeof(*trials));
-
-	for (size_t i = 0; i < host->nr_pmus; i++)
-		fds[i] = open_trial(host->pmus[i], &trials[i]);
-	usleep(TRIAL_US);
-	for (size_t i = 0; i < host->nr_pmus; i++)
-		if (fds[i] >= 0)
-			close_trial(fds[i], &trials[i]);
-	return trials;
-}
-
-static const char *fault(const struct trial *trial)
-{
-	if (trial->error == ENODEV)
-		return "it is gone, or all its CPUs are offline";
-	if (trial->error)
-		return strerror(trial->error);
-	if (!trial->running_ns)
-		return "other users hold its counters";
-	if (!trial->count && !strcmp(trial->event, "cycles"))
-		return "its cycle counter stands still";
+	for (const struct cspmu_model_event *event = model->events; event->name; event++)
+		if (strstr(event->name, "cycle") && event->code != model->cycles_code)
+			return event->name;
 	return NULL;
 }
 
-void check_trials(const struct host *host, const struct trial *trials, struct findings *findings)
+static const char *traffic_event(const struct cspmu_model *model)
 {
-	size_t faults = 0, first = 0;
-	int refusal = 0;
+	for (const struct cspmu_model_metric *metric = model->metrics ? model->metrics->metrics :
+									NULL;
+	     metric && metric->name; metric++)
+		if (metric->formula == CSPMU_FORMULA_BANDWIDTH)
+			return metric->terms[0];
+	return NULL;
+}
+
+/* Filters that the whole PMU shares are left alone: they would make other users take turns. */
+static bool select_half(struct cspmu_event *event, unsigned int half)
+{
+	const struct cspmu_pmu *pmu = cspmu_event_pmu(event);
+	const struct cspmu_field *ports = cspmu_pmu_role(pmu, CSPMU_ROLE_PORTS);
+	unsigned int sources = 0;
+
+	if (ports)
+		return !cspmu_event_set(event, ports->name, ports->max & EVERY_OTHER_BIT << half,
+					NULL);
+	for (const struct cspmu_model_field *f = cspmu_pmu_model(pmu)->fields; f->name; f++)
+		if (f->role == CSPMU_ROLE_SOURCE &&
+		    cspmu_event_set(event, f->name, sources++ % 2 == half, NULL))
+			return false;
+	return sources;
+}
+
+static bool add_config(const struct cspmu_event *event, struct trial *trial,
+		       struct cspmu_config *configs)
+{
+	struct perf_event_attr attr;
+
+	if (cspmu_event_attr(event, &attr, sizeof(attr), NULL))
+		return false;
+	configs[trial->nr_events++] =
+		(struct cspmu_config){ { attr.config, attr.config1, attr.config2 } };
+	return true;
+}
+
+/* Choose the events of a trial. Gives false if the PMU does not offer them. */
+static bool choose(struct cspmu_event *event, enum trial_kind kind, struct trial *trial,
+		   struct cspmu_config *configs)
+{
+	const struct cspmu_model *model = cspmu_pmu_model(cspmu_event_pmu(event));
+	const char *clock = kind == TRIAL_CYCLES ? "cycles" :
+			    kind == TRIAL_EVENT	 ? clock_event(model) :
+						   NULL;
+
+	trial->event = clock ?: traffic_event(model);
+	trial->is_clock = clock;
+	if (!trial->event || cspmu_event_apply(event, trial->event, NULL)) {
+		if (kind != TRIAL_EVENT)
+			return false;
+		trial->event = "event=0";
+		trial->is_clock = false;
+	}
+	if (!add_config(event, trial, configs))
+		return false;
+	for (unsigned int half = 0; kind == TRIAL_FILTER && half < 2; half++)
+		if (!select_half(event, half) || !add_config(event, trial, configs))
+			return false;
+	return true;
+}
+
+static struct group *open_group(const struct cspmu_pmu *pmu, struct trial *trial,
+				const struct cspmu_config *configs)
+{
+	struct group *group;
+	char cpu[32];
+	int status = 0;
+
+	if (cspmu_pmu_read(pmu, "cpumask", cpu, sizeof(cpu), NULL) <= 0) {
+		trial->error = ENODEV;
+		return NULL;
+	}
+	group = group_new(cspmu_pmu_type(pmu), (int)strtol(cpu, NULL, 10), trial->nr_events);
+	for (size_t i = 0; !status && i < trial->nr_events; i++)
+		status = group_add(group, &configs[i]);
+	trial->error = -(status ?: group_enable(group) ?: group_read(group, trial->counts));
+	/* A group that waits for counters would soon make their users take turns with it. */
+	if (!trial->error && trial->counts->running_ns)
+		return group;
+	group_free(group);
+	return NULL;
+}
+
+/* Gives the group if it is counting; otherwise the trial has its outcome. */
+static struct group *start(struct cspmu_pmu *pmu, enum trial_kind kind, struct trial *trial)
+{
+	struct cspmu_event *event = cspmu_event_new(pmu, NULL);
+	struct cspmu_config configs[TRIAL_MOST_EVENTS];
+	struct group *group = NULL;
+
+	*trial = (struct trial){};
+	if (!event) {
+		*trial = (struct trial){ TRIAL_FAILED, "event=0", .error = ENODEV };
+	} else if (choose(event, kind, trial, configs)) {
+		group = open_group(pmu, trial, configs);
+		trial->outcome = trial->error ? TRIAL_FAILED : TRIAL_BUSY;
+	}
+	cspmu_event_free(event);
+	return group;
+}
+
+/* A filter that is ignored makes the halves twice the whole, and one that passes nothing, zero. */
+static enum trial_outcome judge_halves(const struct trial *trial)
+{
+	uint64_t whole = trial->counts[0].count;
+	uint64_t halves = trial->counts[1].count + trial->counts[2].count;
+
+	if (MAX(whole, halves) < LEAST_TRAFFIC)
+		return TRIAL_IDLE;
+	return MAX(whole, halves) - MIN(whole, halves) <= whole / 4 ? TRIAL_PASSED : TRIAL_FAILED;
+}
+
+static void finish(struct group *group, enum trial_kind kind, struct trial *trial)
+{
+	trial->error = -group_read(group, trial->counts);
+	group_free(group);
+	if (trial->error)
+		trial->outcome = TRIAL_FAILED;
+	else if (kind == TRIAL_FILTER)
+		trial->outcome = judge_halves(trial);
+	else if (trial->counts->count)
+		trial->outcome = TRIAL_PASSED;
+	else
+		trial->outcome = trial->is_clock ? TRIAL_FAILED : TRIAL_IDLE;
+}
+
+static void run_round(const struct host *host, struct pmu_trials *trials, enum trial_kind kind,
+		      bool only_failed)
+{
+	AUTO_FREE struct group **groups = xcalloc(host->nr_pmus, sizeof(struct group *));
+	bool counting = false;
 
 	for (size_t i = 0; i < host->nr_pmus; i++) {
-		if (trials[i].error == EACCES || trials[i].error == EPERM)
-			refusal = trials[i].error;
-		if (fault(&trials[i]) && !faults++)
-			first = i;
+		struct trial *trial = &trials[i].of[kind];
+
+		if (!only_failed || (trial->outcome == TRIAL_FAILED && !trial->error))
+			groups[i] = start(host->pmus[i], kind, trial);
+		counting |= !!groups[i];
 	}
-	check_permission(host, refusal, findings);
-	if (refusal)
-		return;
-	if (faults)
-		found_fault(findings, "counting",
-			    faults == host->nr_pmus ? FINDING_PROBLEM : FINDING_WARNING,
-			    "self-check-failed", SEND_REPORT,
-			    "%zu of %zu PMUs did not count, such as %s: %s", faults, host->nr_pmus,
-			    cspmu_pmu_name(host->pmus[first]), fault(&trials[first]));
-	else
-		found_ok(findings, "counting", "every PMU passed a short self-check");
+	if (counting)
+		usleep(TRIAL_US);
+	for (size_t i = 0; i < host->nr_pmus; i++)
+		if (groups[i])
+			finish(groups[i], kind, &trials[i].of[kind]);
+}
+
+/* One kind at a time, so as to hold few counters. */
+struct pmu_trials *trials_run(const struct host *host)
+{
+	struct pmu_trials *trials = xcalloc(host->nr_pmus, sizeof(*trials));
+
+	for (enum trial_kind kind = 0; kind < TRIAL_KINDS; kind++)
+		run_round(host, trials, kind, false);
+	for (int attempt = 1; attempt < FILTER_ATTEMPTS; attempt++)
+		run_round(host, trials, TRIAL_FILTER, true);
+	return trials;
 }
