@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # What the tests of cspmu-report need, its fuzz target and its benchmark.
 
-NEED_report-tests := binutils zstd clang libclang-rt-dev time
+NEED_report-tests := binutils zstd clang lld libclang-rt-dev time
 CHECK_NEEDS += $(O)/fuzz-report
 BENCHMARKS += bench-report
 

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Literal, Mapping, Optional, Sequence
 
 KERNEL, USER = 1, 2
-CONTEXT_KERNEL, CONTEXT_USER = 2**64 - 128, 2**64 - 512
+CONTEXT_KERNEL, CONTEXT_USER, CONTEXT_DEFERRED = 2**64 - 128, 2**64 - 512, 2**64 - 640
 ATTR_SIZE = 128
 
 
@@ -57,7 +57,8 @@ class Record(enum.IntEnum):
     MMAP, LOST, COMM, EXIT, FORK, SAMPLE, MMAP2, AUX, ITRACE_START = 1, 2, 3, 4, 7, 9, 10, 11, 12
     NAMESPACES, KSYMBOL, CGROUP, ATTR, BUILD_ID, FINISHED_ROUND = 16, 17, 19, 64, 67, 68
     AUXTRACE_INFO, AUXTRACE, FEATURE, COMPRESSED, COMPRESSED2 = 70, 71, 80, 81, 83
-    TRACING_DATA = 66
+    THROTTLE, LOST_SAMPLES, TEXT_POKE, CALLCHAIN_DEFERRED = 5, 13, 20, 22
+    TRACING_DATA, AUXTRACE_ERROR = 66, 72
 
 
 class Feature(enum.IntEnum):
@@ -175,11 +176,17 @@ class Recording:
         self.side_record(Record.FORK, body, 0, pid, tid, time)
 
     def mmap(self, pid: int, start: int, size: int, path: str, pgoff: int = 0, prot: int = 5,
-             build_id: bytes = b"", time: Optional[int] = None) -> None:
-        """A map of a process, or of the kernel if pid is -1."""
+             build_id: bytes = b"", time: Optional[int] = None,
+             inode: tuple[int, int, int, int] = (0, 0, 0, 0)) -> None:
+        """A map of a process, or of the kernel if pid is -1.
+
+        `inode` has the device's two numbers, the inode's number and its generation.
+        """
         misc = (KERNEL if pid == -1 else USER) | (1 << 14 if build_id else 0)
-        body = (self.pack("iiQQQ", pid, pid, start, size, pgoff)
-                + self.pack("B3x20sII", len(build_id), build_id, prot, 2) + padded(path))
+        file = (self.pack("B3x20s", len(build_id), build_id) if build_id
+                else self.pack("IIQQ", *inode))
+        body = (self.pack("iiQQQ", pid, pid, start, size, pgoff) + file
+                + self.pack("II", prot, 2) + padded(path))
         self.side_record(Record.MMAP2, body, misc, pid, pid, time)
 
     def cgroup(self, number: int, path: str) -> None:
@@ -205,13 +212,15 @@ class Recording:
                addr: int = 0, read: Sequence[int] = (), callchain: Sequence[int] = (),
                raw: bytes = b"", branches: Sequence[Branch] = (),
                weights: tuple[int, int, int] = (0, 0, 0), data_src: int = 0, transaction: int = 0,
-               phys_addr: int = 0, cgroup: int = 0, page_sizes: tuple[int, int] = (0, 0)) -> None:
+               phys_addr: int = 0, cgroup: int = 0, page_sizes: tuple[int, int] = (0, 0),
+               regs: Optional[Mapping[int, int]] = None, stack: Sequence[int] = (1, 2)) -> None:
         """A sample with those of the fields that its event records. Branches go newest first."""
         def words(*values: int) -> bytes:
             return self.pack(f"{len(values)}Q", *values)
 
         raw += bytes(-(len(raw) + 4) % 8)
-        registers = words(2, *range(bin(event.registers).count("1")))
+        registers = words(2, *((regs or {}).get(bit, bit) for bit in range(64)
+                               if event.registers >> bit & 1)) if event.registers else words(2)
         fields = (
             (Sample.IDENTIFIER, words(event.id)), (Sample.IP, words(ip)),
             (Sample.TID, self.pack("ii", pid, pid if tid is None else tid)),
@@ -221,7 +230,8 @@ class Recording:
             (Sample.READ, words(*read)), (Sample.CALLCHAIN, words(len(callchain), *callchain)),
             (Sample.RAW, self.pack("I", len(raw)) + raw),
             (Sample.BRANCH_STACK, self.branch_stack(event, branches)),
-            (Sample.REGS_USER, registers), (Sample.STACK_USER, words(16, 1, 2, 16)),
+            (Sample.REGS_USER, registers),
+            (Sample.STACK_USER, words(8 * len(stack), *stack, 8 * len(stack))),
             (Sample.WEIGHT, words(weights[0])),
             (Sample.WEIGHT_STRUCT, words(weights[0] | weights[1] << 32 | weights[2] << 48)),
             (Sample.DATA_SRC, words(data_src)), (Sample.TRANSACTION, words(transaction)),
@@ -231,6 +241,11 @@ class Recording:
         wanted = int(event.sample_type)
         self.record(Record.SAMPLE, b"".join(data for bit, data in fields if wanted & int(bit)),
                     mode)
+
+    def deferred_chain(self, pid: int, cookie: int, chain: Sequence[int],
+                       tid: Optional[int] = None) -> None:
+        body = self.pack(f"{len(chain) + 2}Q", cookie, len(chain), *chain)
+        self.side_record(Record.CALLCHAIN_DEFERRED, body, USER, pid, pid if tid is None else tid)
 
     def auxtrace(self, trace: bytes, cpu: int = -1, tid: int = -1, index: int = 0,
                  offset: int = 0) -> None:

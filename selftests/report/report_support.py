@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Optional, Sequence, Union
 
+import pytest
 from perfdata_writer import Recording
 
 HERE = Path(__file__).resolve().parent
@@ -62,6 +63,19 @@ def perf(version: str = "7.3") -> str:
     """The lab's build of perf, from the user's own cache."""
     return subprocess.run([HERE.parent / "lab/lab", "path", f"perf-{version}"], check=True,
                           stdout=subprocess.PIPE, text=True).stdout.strip()
+
+
+def perf_record(folder: Path, *arguments: Argument, version: str = "7.3") -> Path:
+    """Have real perf sample user space on this machine."""
+    path = folder / "perf.data"
+    result = subprocess.run([perf(version), "record", "-N", "-e", "cpu-clock:u", "-o", path,
+                             *arguments], env=ENVIRONMENT, capture_output=True)
+    if result.returncode and b"perf_event_paranoid" in result.stderr:
+        pytest.skip("this machine does not allow perf record")
+    assert result.returncode == 0, result.stderr
+    if result.stdout:
+        path.write_bytes(result.stdout)
+    return path
 
 
 def tidy(cells: Sequence[str]) -> str:

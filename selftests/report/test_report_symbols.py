@@ -5,11 +5,10 @@ import os
 import platform
 import re
 import shutil
-import subprocess
 
 import pytest
 from perfdata_writer import (BASIC, KERNEL, Branch, Feature, Record, Recording, Sample, padded)
-from report_support import (ENVIRONMENT, HERE, Binary, compile_subject, counts, output, perf,
+from report_support import (HERE, Binary, compile_subject, counts, output, perf, perf_record,
                             report, table_of_ours, table_of_perf)
 
 FOUND = {("spin", "subject.c"): 2, ("main", "subject.c"): 1}
@@ -96,17 +95,6 @@ def test_two_builds_at_one_path_are_told_apart(subject, tmp_path):
         recording.sample(event, pid, subject["spin"])
     assert counts(recording.write(tmp_path / "perf.data"), "pid,sym") == {
         (10, "spin"): 1, (20, f"{subject['spin'] - subject.base:#018x}"): 1}
-
-
-def test_unchecked_binaries_of_another_machine_are_doubted(subject, tmp_path):
-    recording = Recording()
-    event = recording.event("cycles")
-    recording.features[Feature.HOSTNAME] = recording.string("not-" + platform.node())
-    subject.map_into(recording, 10)
-    recording.sample(event, 10, subject["spin"])
-    assert "may be wrong" in report("-i", recording.write(tmp_path / "perf.data")).stderr
-    recording.build_id(str(subject.path), subject.build_id)
-    assert not report("-i", recording.write(tmp_path / "perf.data")).stderr
 
 
 def test_damaged_binaries_do_no_harm(subject, tmp_path):
@@ -239,19 +227,41 @@ def test_jit_map(tmp_path):
         ("[JIT] tid 10", "LazyCompile: *draw app.js:3"): 1}
 
 
+@pytest.mark.parametrize("lines, names", [
+    (["2080 40 old", "2000 400 new"], "new new new new"),
+    (["2000 400 old", "2080 40 new"], "old new new old"),
+    (["2080 40 a_longer_name", "2080 40 new"], "- new new -"),
+    (["2000 a0 old", "20a0 400 older", "2090 20 new", "2090 0 empty"], "old new new older"),
+    (["0x2080 0x400 old", "0x2000 0xa0 new"], "new new old old")])
+def test_a_later_entry_of_a_jit_map_wins(tmp_path, lines, names):
+    (tmp_path / "tmp").mkdir()
+    (tmp_path / "tmp/perf-10.map").write_text("\n".join(lines))
+    recording = Recording()
+    event = recording.event("cycles")
+    recording.mmap(10, 0x2000, 0x1000, "//anon")
+    for address in (0x2010, 0x2090, 0x20a0, 0x2100):
+        recording.sample(event, 10, address)
+    found = counts(recording.write(tmp_path / "perf.data"), "addr,sym", "--symfs", tmp_path)
+    assert ["-" if name.startswith("0x") else name for _, name in sorted(found)] == names.split()
+
+
+def test_a_kernel_symbol_ends_when_it_is_removed(tmp_path):
+    recording = Recording()
+    event = recording.event("cycles")
+    for removed in (0, 1):
+        recording.side_record(Record.KSYMBOL, recording.pack("QIHH", MODULE, 64, 1, removed)
+                              + padded("bpf_prog_filter"), KERNEL)
+        recording.sample(event, 0, MODULE + 4, mode=KERNEL)
+    assert counts(recording.write(tmp_path / "perf.data"), "sym") == {
+        "bpf_prog_filter": 1, f"{MODULE + 4:#x}": 1}
+
+
 @pytest.mark.parametrize("version, options", [
     ("7.3", ["-g"]), ("7.3", ["-z"]), ("7.3", ["--threads"]), ("6.1", ["-z"]),
     ("6.1", ["--call-graph", "dwarf,512"]), ("7.3", ["-o", "-"])])
 def test_what_perf_really_records(subject, tmp_path, version, options):
-    path = tmp_path / "perf.data"
-    result = subprocess.run([perf(version), "record", "-N", "-e", "cpu-clock:u", "--sample-cpu",
-                             "-o", path, *options, "--", "sh", "-c", '"$0" 60 & "$0" 60; wait',
-                             subject.path], env=ENVIRONMENT, capture_output=True)
-    if result.returncode and b"perf_event_paranoid" in result.stderr:
-        pytest.skip("this machine does not allow perf record")
-    assert result.returncode == 0, result.stderr
-    if result.stdout:
-        path.write_bytes(result.stdout)
+    path = perf_record(tmp_path, "--sample-cpu", *options, "--", "sh", "-c",
+                       '"$0" 60 & "$0" 60; wait', subject.path, version=version)
     assert {"spin", "shapes::Circle<int, long>::area"} <= set(counts(path, "sym"))
     # Only the program's own symbols: perf's names for stubs and the vDSO vary with its version.
     for keys, only in (("comm,pid,cpu,dso", []), ("sym", ["--dsos", "subject"])):

@@ -12,7 +12,7 @@ from perfdata_writer import BASIC, Feature, Record, Recording, Sample
 PMU_TYPE = 9
 CORESIGHT, SPE = 3, 4
 SWITCH_CPU_WIDE, HW_ID, TIME_CONV = 15, 21, 79
-TRUNCATED, OVERWRITE, RAW = 0x1, 0x2, 0x100
+TRUNCATED, OVERWRITE, PARTIAL, COLLISION, RAW = 0x1, 0x2, 0x4, 0x8, 0x100
 MAGIC_V3, MAGIC_V4, MAGIC_ETE = (int(digit * 8, 16) for digit in ("30", "40", "50"))
 
 # Bits of TRCCONFIGR.
@@ -70,6 +70,10 @@ class TraceRecording(Recording):
     def switch(self, cpu: int, previous: int, following: int, time: Optional[int] = None) -> None:
         self.side_record(SWITCH_CPU_WIDE, self.pack("ii", following, following), 1 << 13,
                          previous, previous, time, cpu)
+
+    def start(self, cpu: int, tid: int, time: int) -> None:
+        """The first time that a thread is traced on a CPU."""
+        self.side_record(Record.ITRACE_START, self.pack("ii", tid, tid), 0, tid, tid, time, cpu)
 
     def mark(self, position: int, size: int, flags: int, cpu: int, tid: int,
              time: Optional[int] = None) -> None:

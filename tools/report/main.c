@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* cspmu-report: open a recording and hand it to the mode that the command line chose. */
-#include <inttypes.h>
 #include <locale.h>
 
 #include "common/message.h"
@@ -20,9 +19,8 @@ static int histogram_report(struct report *report)
 		trace_open(report, &trace) ? NULL : hist_new(report, report->options->sort);
 	int result = -1;
 
-	if (hist && report->data->lost)
-		warning("the kernel lost %" PRIu64 " samples or other records while recording",
-			report->data->lost);
+	if (hist)
+		perfdata_caveats(report->data);
 	if (hist && !perfdata_samples(report->data, add_sample, hist) && !trace_fill(trace, hist) &&
 	    (!trace_explain_emptiness(trace) || report->data->samples))
 		result = hist_print(hist);

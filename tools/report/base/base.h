@@ -35,6 +35,9 @@ static inline size_t last_not_above(const u64 *values, size_t count, u64 key)
 	return low;
 }
 
+/* Sorts @values and drops the repeated ones. Return: how many are left. */
+size_t sort_distinct(u64 *values, size_t count);
+
 /* Scrambles one more word into a hash. */
 static inline u64 hash_mix(u64 hash, u64 word)
 {

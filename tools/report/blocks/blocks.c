@@ -89,6 +89,7 @@ static int collect(struct blocks *blocks, struct trace *trace)
 
 	if (filter_check(&options->filter, data))
 		return -1;
+	perfdata_caveats(data);
 	for (size_t i = 0; i < data->nr_events; i++)
 		branches |= has_branches(options, data->events[i]);
 	if (trace && trace->metadata.kind == TRACE_CORESIGHT &&

@@ -171,7 +171,7 @@ int filter_check(const struct filter *filter, const struct perfdata *data)
 	u64 recorded = 0;
 
 	for (size_t i = 0; i < data->nr_events; i++)
-		recorded |= data->events[i]->sample_type;
+		recorded |= data->events[i]->sample_type | data->events[i]->implied;
 	for (int kind = 0; kind < FILTER_KINDS; kind++) {
 		if (!filter_uses(filter, kind) || (recorded & kinds[kind].sample_type &&
 						   (kind != FILTER_SOCKET || data->env.nr_sockets)))

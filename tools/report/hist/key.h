@@ -134,14 +134,17 @@ void keys_list(FILE *out);
 identify_fn identify_comm, identify_tid, identify_pid, identify_namespace, identify_cpu;
 identify_fn identify_socket, identify_time, identify_dso, identify_symbol, identify_offset;
 identify_fn identify_address, identify_site, identify_symbol_size, identify_map_size;
-identify_fn identify_parent;
 describe_fn describe_name, describe_thread, describe_namespace, describe_index, describe_time;
 describe_fn describe_cgroup, describe_symbol, describe_symoff, describe_site, describe_address;
 describe_fn describe_srcline, describe_srcfile, describe_size;
-struct parents *parents_new(const char *pattern);
-bool parents_match(const struct parents *parents, struct symbol *symbol);
-void parents_free(struct parents *parents);
 struct cell address_cell(const struct location *at, u64 address);
+
+/* parent.c */
+identify_fn identify_parent;
+struct parents *parents_new(struct report *report, const char *pattern);
+bool parents_match(const struct parents *parents, struct symbol *symbol);
+void parents_warn(const struct parents *parents);
+void parents_free(struct parents *parents);
 
 /* keys_data.c */
 identify_fn identify_cacheline, identify_variable;

@@ -11,10 +11,7 @@ static bool has_sockets(const struct report *report, const struct event *event U
 
 static bool has_namespaces(const struct report *report, const struct event *event UNUSED)
 {
-	for (size_t i = 0; i < report->data->nr_counts; i++)
-		if (report->data->counts[i].type == PERF_RECORD_NAMESPACES)
-			return true;
-	return false;
+	return perfdata_count(report->data, PERF_RECORD_NAMESPACES);
 }
 
 static bool has_format(const struct report *report, const struct event *event)
@@ -41,7 +38,7 @@ NEED(ips, PERF_SAMPLE_IP, "instruction addresses", "-e EVENT", NULL);
 NEED(times, PERF_SAMPLE_TIME, "time stamps", "-T", NULL);
 NEED(cpus, PERF_SAMPLE_CPU, "CPU numbers", "--sample-cpu", NULL);
 NEED(sockets, PERF_SAMPLE_CPU, "CPU numbers and the CPU topology", "--sample-cpu", has_sockets);
-NEED(chains, PERF_SAMPLE_CALLCHAIN, "call chains", "-g", NULL);
+NEED(chains, PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER, "call chains", "-g", NULL);
 NEED(cgroups, PERF_SAMPLE_CGROUP, "cgroups", "--all-cgroups", NULL);
 NEED(namespaces, PERF_SAMPLE_TID, "namespaces", "--namespaces", has_namespaces);
 NEED(branches, PERF_SAMPLE_BRANCH_STACK, "branch records", "-b", NULL);

@@ -1,15 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The keys that say who ran, where, when, and in which code. */
 #include <inttypes.h>
-#include <regex.h>
 
-#include "common/message.h"
 #include "hist/key.h"
-
-struct parents {
-	regex_t pattern;
-	const char *other;
-};
 
 static const struct location *place_of(const struct probe *probe, const struct column *column)
 {
@@ -238,70 +231,4 @@ struct cell describe_size(const struct probe *probe UNUSED, struct column *colum
 	if (!value.a)
 		return (struct cell){ CELL_MISSING, .text = "unknown" };
 	return (struct cell){ CELL_UNSIGNED, .number = value.a };
-}
-
-/* Return: NULL after a message if @pattern is no extended regular expression. */
-struct parents *parents_new(const char *pattern)
-{
-	struct parents *parents = xcalloc(1, sizeof(*parents));
-	int error = regcomp(&parents->pattern, pattern, REG_EXTENDED | REG_NOSUB);
-	char why[128];
-
-	parents->other = intern("[other]");
-	if (!error)
-		return parents;
-	regerror(error, &parents->pattern, why, sizeof(why));
-	fail("--parent %s is not a regular expression: %s", pattern, why);
-	free(parents);
-	return NULL;
-}
-
-bool parents_match(const struct parents *parents, struct symbol *symbol)
-{
-	return !regexec(&parents->pattern, symbol_name(symbol), 0, NULL, 0);
-}
-
-void parents_free(struct parents *parents)
-{
-	if (parents)
-		regfree(&parents->pattern);
-	free(parents);
-}
-
-/* Return: the symbol's name if it matches, else "[other]". */
-static const char *as_parent(struct column *column, struct symbol *symbol)
-{
-	const struct parents *parents = column->shared->parents;
-	const char *name = table_get(&column->memo, (uintptr_t)symbol, 0);
-
-	if (name)
-		return name;
-	name = parents_match(parents, symbol) ? symbol_name(symbol) : parents->other;
-	table_put(&column->memo, (uintptr_t)symbol, 0, (void *)name);
-	return name;
-}
-
-/* The innermost function in the call chain that matches. */
-struct value identify_parent(const struct probe *probe, struct column *column)
-{
-	const struct sample *sample = probe->sample;
-	const char *other = column->shared->parents->other, *name = other;
-	u8 cpumode = PERF_RECORD_MISC_USER;
-
-	for (size_t i = 0; name == other && i < sample->nr_callchain; i++) {
-		u64 entry = sample->callchain[i];
-		struct location at;
-
-		if (entry >= (u64)PERF_CONTEXT_MAX) {
-			cpumode = entry == (u64)PERF_CONTEXT_USER   ? PERF_RECORD_MISC_USER :
-				  entry == (u64)PERF_CONTEXT_KERNEL ? PERF_RECORD_MISC_KERNEL :
-								      PERF_RECORD_MISC_HYPERVISOR;
-			continue;
-		}
-		machine_locate(probe->report->machine, probe->thread, cpumode, entry, sample->when,
-			       &at);
-		if (at.symbol)
-			name = as_parent(column, at.symbol);
-	}
-	return name_value(name);
 }

@@ -286,6 +286,7 @@ int hist_print(struct hist *hist)
 	enum rows_format format = printer.options->format;
 
 	hist_flush(hist);
+	parents_warn(hist->shared.parents);
 	(format == ROWS_TABLE ? add_table_columns : add_data_columns)(&printer);
 	for (struct tally *tally = hist->tallies; tally < hist->tallies + hist->nr_tallies;
 	     tally++) {

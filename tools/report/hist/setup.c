@@ -54,7 +54,7 @@ static bool serves(const struct hist *hist, const struct column *column, const s
 {
 	const struct need *need = column->key->need;
 
-	if (!(event->sample_type & need->sample_type) ||
+	if (!((event->sample_type | event->implied) & need->sample_type) ||
 	    (need->met && !need->met(hist->report, event)))
 		return false;
 	return column->key != &trace_field_key ||
@@ -109,8 +109,7 @@ static int prepare(struct hist *hist, const struct key *key)
 		return shared->tracepoints ? 0 : -1;
 	}
 	if (key->identify == identify_parent && !shared->parents) {
-		shared->parents = parents_new(hist->report->options->parent ?: DEFAULT_PARENT);
-		hist->report->misused = !shared->parents;
+		shared->parents = parents_new(hist->report, hist->report->options->parent ?: DEFAULT_PARENT);
 		return shared->parents ? 0 : -1;
 	}
 	if (key->flags & KEY_IPC && !hist->ipc)

@@ -156,8 +156,10 @@ static void apply_map(struct machine *machine, const struct change *change)
 		.shared = change->map.flags & MAP_SHARED,
 	};
 
-	if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER)
+	if (change->map.removed) {
+		space_add(space, &map);
 		return;
+	}
 	if (cpumode != PERF_RECORD_MISC_KERNEL && change->type != PERF_RECORD_KSYMBOL)
 		space = machine_thread(machine, change->pid, change->tid, change->when)->space;
 	map.dso = dsos_add(machine->dsos, change, &map.pgoff);

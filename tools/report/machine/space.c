@@ -52,11 +52,6 @@ void space_add(struct space *space, const struct map *map)
 		*ARRAY_APPEND(space->maps, space->nr_maps) = *map;
 }
 
-static int by_value(const void *left, const void *right)
-{
-	return COMPARE(*(const u64 *)left, *(const u64 *)right);
-}
-
 static void find_bounds(struct space *space)
 {
 	u64 *bounds = xcalloc(space->nr_maps * 2, sizeof(*bounds));
@@ -65,10 +60,7 @@ static void find_bounds(struct space *space)
 		bounds[2 * i] = space->maps[i].start;
 		bounds[2 * i + 1] = space->maps[i].end;
 	}
-	qsort(bounds, space->nr_maps * 2, sizeof(*bounds), by_value);
-	for (size_t i = 0; i < space->nr_maps * 2; i++)
-		if (!i || bounds[i] != bounds[i - 1])
-			bounds[space->nr_bounds++] = bounds[i];
+	space->nr_bounds = sort_distinct(bounds, space->nr_maps * 2);
 	space->bounds = bounds;
 }
 
@@ -167,7 +159,7 @@ const struct map *space_find(const struct space *space, u64 address, u64 when)
 			continue;
 		map = map_of(space, stretch_of(space, address), when);
 		if (map)
-			return map;
+			return map->dso ? map : NULL;
 	}
 	return NULL;
 }

@@ -9,7 +9,7 @@
 struct space *space_new(const struct space *parent, u64 when);
 void space_free(struct space *space);
 
-/* Maps are added in order of time. A new one hides what it overlaps. */
+/* Maps are added in order of time. A new one hides what it overlaps; one without a dso, only that. */
 void space_add(struct space *space, const struct map *map);
 
 /* Ends the adding; the functions below need this. */

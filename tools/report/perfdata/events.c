@@ -45,7 +45,9 @@ struct event *event_parse(struct perfdata *data, struct cursor attr)
 	cursor_u32(&attr); /* sample_stack_user */
 	event->clockid = cursor_u32(&attr);
 	event->regs_intr = cursor_u64(&attr);
-	cursor_bytes(&attr, 24); /* aux_watermark to sig_data */
+	cursor_u32(&attr); /* aux_watermark */
+	event->max_stack = cursor_u16(&attr);
+	cursor_bytes(&attr, 18); /* up to sig_data */
 	event->config[3] = cursor_u64(&attr);
 
 	if (!data->reader->nr_recorded++)
@@ -111,7 +113,11 @@ static const char *describe(const struct perfdata *data, const struct event *eve
 /* Names the events that the file does not: it may be old, or have lost its features. */
 void events_name(struct perfdata *data)
 {
-	for (size_t i = 0; i < data->nr_events; i++)
-		if (!data->events[i]->name || !*data->events[i]->name)
-			data->events[i]->name = describe(data, data->events[i]);
+	for (size_t i = 0; i < data->nr_events; i++) {
+		struct event *event = data->events[i];
+
+		off_cpu_recognise(event);
+		if (!event->name || !*event->name)
+			event->name = describe(data, event);
+	}
 }

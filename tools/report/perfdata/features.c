@@ -6,6 +6,7 @@
 
 #define MISC_BUILD_ID_SIZE (1 << 15)
 #define BUILD_ID_FIELD 24
+#define BUILD_ID_PADDING 36
 
 static struct pmu_info *pmu_named(struct perfdata *data, const char *name)
 {
@@ -58,7 +59,7 @@ bool build_id_parse(struct perfdata *data, u16 misc, struct cursor body)
 	if (!bytes)
 		return false;
 	/* A guest's binaries are not looked for. */
-	if ((misc & PERF_RECORD_MISC_CPUMODE_MASK) >= PERF_RECORD_MISC_GUEST_KERNEL)
+	if (is_guest_mode(misc))
 		return true;
 	entry = ARRAY_APPEND(data->env.build_ids, data->env.nr_build_ids);
 	entry->kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
@@ -70,6 +71,15 @@ bool build_id_parse(struct perfdata *data, u16 misc, struct cursor body)
 	return true;
 }
 
+/* Early perf 6.12 wrote zeroes after each entry. No entry starts like that, for it has a size. */
+static bool skip_padding(struct cursor *c)
+{
+	static const u8 zeroes[BUILD_ID_PADDING];
+	size_t size = MIN(cursor_left(c), sizeof(zeroes));
+
+	return !memcmp(c->at, zeroes, size) && cursor_bytes(c, size);
+}
+
 static void parse_build_ids(struct perfdata *data, struct cursor *c)
 {
 	while (cursor_left(c) && !c->overrun) {
@@ -77,6 +87,8 @@ static void parse_build_ids(struct perfdata *data, struct cursor *c)
 		u16 misc;
 		u64 size;
 
+		if (skip_padding(c))
+			continue;
 		cursor_u32(c);
 		misc = cursor_u16(c);
 		size = (u64)cursor_u16(c) - RECORD_HEADER_SIZE;

@@ -3,6 +3,8 @@
 #ifndef REPORT_PERFDATA_FORMAT_H
 #define REPORT_PERFDATA_FORMAT_H
 
+#include <stdbool.h>
+
 #include "common/perf-abi.h"
 
 /* Records that tools add to those of the kernel (PERF_RECORD_*). */
@@ -60,6 +62,18 @@ enum {
 	FEATURE_SIMPLEPERF_META_INFO = 129,
 	FEATURE_COUNT = 256,
 };
+
+/* On a LOST_SAMPLES record: a filter dropped them, as the user had asked. */
+#define MISC_LOST_SAMPLES_FILTERED (1 << 15)
+
+/* When it ends, "perf record --off-cpu" writes the sums of the short sleeps with times from here. */
+#define OFF_CPU_SUMS_TIME (~0ULL << 32)
+
+static inline bool is_guest_mode(unsigned int misc)
+{
+	misc &= PERF_RECORD_MISC_CPUMODE_MASK;
+	return misc == PERF_RECORD_MISC_GUEST_KERNEL || misc == PERF_RECORD_MISC_GUEST_USER;
+}
 
 /* Bits of &struct event.flags, numbered as in &struct perf_event_attr. */
 #define ATTR_INHERIT (1ULL << 1)

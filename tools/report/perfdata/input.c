@@ -130,7 +130,11 @@ static int add_part(struct perfdata *data, int fd)
 	}
 	part = ARRAY_APPEND(reader->parts, reader->nr_parts);
 	part->fd = fd;
-	part->size = fstat(fd, &status) ? 0 : status.st_size;
+	if (!fstat(fd, &status)) {
+		part->size = status.st_size;
+		data->written_ns = MAX(data->written_ns,
+				       status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec);
+	}
 	part->end = part->size;
 	part->open_ended = true;
 	return 0;

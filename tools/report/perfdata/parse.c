@@ -194,18 +194,22 @@ static void parse_branches(const struct perfdata *data, struct cursor *c, struct
 	sample->nr_branches = count;
 }
 
-static void skip_registers(struct cursor *c, u64 mask)
+/* Return: the registers, or NULL if the sample has none; @wide tells whether they have 64 bits. */
+static const u8 *parse_registers(struct cursor *c, u64 mask, bool *wide)
 {
-	if (cursor_u64(c)) /* their ABI, or none */
-		cursor_bytes(c, words(mask));
+	u64 abi = cursor_u64(c);
+
+	*wide = abi & PERF_SAMPLE_REGS_ABI_64;
+	return abi ? cursor_bytes(c, words(mask)) : NULL;
 }
 
-static void skip_stack(struct cursor *c)
+static void parse_stack(struct cursor *c, struct sample *sample)
 {
-	u64 size = cursor_u64(c);
+	u64 room = cursor_u64(c), used;
 
-	cursor_bytes(c, size);
-	optional(c, size);
+	sample->stack = cursor_bytes(c, room);
+	used = optional(c, room);
+	sample->stack_size = MIN(used, room);
 }
 
 static void parse_tail(const struct perfdata *data, struct cursor *c, struct sample *sample,
@@ -213,6 +217,7 @@ static void parse_tail(const struct perfdata *data, struct cursor *c, struct sam
 {
 	const struct event *event = sample->event;
 	u64 type = event->sample_type;
+	bool wide;
 
 	if (type & PERF_SAMPLE_READ)
 		parse_readings(c, event->read_format, sample, readings);
@@ -225,9 +230,9 @@ static void parse_tail(const struct perfdata *data, struct cursor *c, struct sam
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		parse_branches(data, c, sample, space);
 	if (type & PERF_SAMPLE_REGS_USER)
-		skip_registers(c, event->regs_user);
+		sample->user_regs = parse_registers(c, event->regs_user, &sample->wide_regs);
 	if (type & PERF_SAMPLE_STACK_USER)
-		skip_stack(c);
+		parse_stack(c, sample);
 	sample->weight = optional(c, type & PERF_SAMPLE_WEIGHT_TYPE);
 	if (type & PERF_SAMPLE_WEIGHT_STRUCT) {
 		sample->ins_lat = (u16)(sample->weight >> 32);
@@ -237,7 +242,7 @@ static void parse_tail(const struct perfdata *data, struct cursor *c, struct sam
 	sample->data_src = optional(c, type & PERF_SAMPLE_DATA_SRC);
 	sample->transaction = optional(c, type & PERF_SAMPLE_TRANSACTION);
 	if (type & PERF_SAMPLE_REGS_INTR)
-		skip_registers(c, event->regs_intr);
+		parse_registers(c, event->regs_intr, &wide);
 	sample->phys_addr = optional(c, type & PERF_SAMPLE_PHYS_ADDR);
 	sample->cgroup = optional(c, type & PERF_SAMPLE_CGROUP);
 	sample->data_page_size = optional(c, type & PERF_SAMPLE_DATA_PAGE_SIZE);
@@ -273,7 +278,7 @@ static __always_inline int parse(const struct perfdata *data, const struct recor
 }
 
 /* Makes sure that a sample is whole, and notes its time. */
-int sample_check(struct perfdata *data, const struct event *event, const struct record *record)
+int sample_check(struct perfdata *data, struct event *event, const struct record *record)
 {
 	struct readings readings;
 	struct sample sample;
@@ -282,7 +287,9 @@ int sample_check(struct perfdata *data, const struct event *event, const struct 
 	sample.time = TIME_NONE;
 	if (parse(data, record, &sample, &readings, NULL))
 		return -1;
-	if (sample.time != TIME_NONE) {
+	if (event->sample_type & PERF_SAMPLE_RAW)
+		off_cpu_survey(data, event, &sample);
+	if (sample.time < OFF_CPU_SUMS_TIME) {
 		data->first_time = MIN(data->first_time, sample.time);
 		data->last_time = MAX(data->last_time, sample.time);
 	}
@@ -333,7 +340,7 @@ static int deliver_readings(struct replay *replay, struct readings *readings)
 		optional(c, format & PERF_FORMAT_LOST);
 		sample.event = perfdata_event_by_id(replay->data, sample.id);
 		sample.period = sample.event ? advance(replay, &sample, value) : 0;
-		if (sample.period)
+		if (sample.period && !is_guest_mode(sample.cpumode))
 			result = replay->fn(replay->context, &sample);
 	}
 	return result;
@@ -356,9 +363,11 @@ static int replay_record(void *context, const struct record *record)
 		replay->sample = SAMPLE_INIT(event);
 	if (parse(replay->data, record, &replay->sample, &readings, &replay->space))
 		return -1;
+	if (event->off_cpu && !off_cpu_unpack(replay->data, &replay->sample, &replay->space))
+		return misfit(replay->data, record);
 	if (readings.count && event->read_format & PERF_FORMAT_ID)
 		return deliver_readings(replay, &readings);
-	return replay->fn(replay->context, &replay->sample);
+	return is_guest_mode(record->misc) ? 0 : replay->fn(replay->context, &replay->sample);
 }
 
 int perfdata_samples(struct perfdata *data, sample_fn *fn, void *context)

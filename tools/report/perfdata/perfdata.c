@@ -22,6 +22,14 @@ int perfdata_damaged(const struct perfdata *data, u64 offset, const char *format
 	return -1;
 }
 
+u64 perfdata_count(const struct perfdata *data, u32 type)
+{
+	for (size_t i = 0; i < data->nr_counts; i++)
+		if (data->counts[i].type == type)
+			return data->counts[i].count;
+	return 0;
+}
+
 static void warn_of_cuts(struct perfdata *data)
 {
 	const struct reader *reader = data->reader;
@@ -85,6 +93,7 @@ void perfdata_close(struct perfdata *data)
 	}
 	table_clear(&reader->events_by_id, NULL);
 	table_clear(&reader->pmus_by_name, NULL);
+	table_clear(&reader->threads, NULL);
 	environment_free(&data->env);
 	free(reader->parts);
 	free(reader);

@@ -24,15 +24,19 @@
  * @config: config, config1, config2 and config3
  * @sample_period: or the frequency, with ATTR_FREQ
  * @sample_type: PERF_SAMPLE_*
+ * @implied: further PERF_SAMPLE_* fields, which the reader takes from the raw data
  * @read_format: PERF_FORMAT_*
  * @flags: ATTR_*
  * @branch_sample_type: PERF_SAMPLE_BRANCH_*
  * @regs_user: the mask of sampled user registers
  * @regs_intr: the mask of registers sampled at the interrupt
  * @clockid: with ATTR_USE_CLOCKID
+ * @max_stack: the most addresses in a call chain, or 0 for the kernel's default
  * @ids: the ids of its counters
  * @nr_ids: entries in @ids
  * @samples: how many sample records it has
+ * @off_cpu_samples: how many of those look like the samples of "perf record --off-cpu"
+ * @off_cpu: it is the event of those
  * @decoded: made by perfdata_add_event()
  */
 struct event {
@@ -40,13 +44,14 @@ struct event {
 	const char *name;
 	u32 type;
 	u64 config[4];
-	u64 sample_period, sample_type, read_format, flags, branch_sample_type;
+	u64 sample_period, sample_type, implied, read_format, flags, branch_sample_type;
 	u64 regs_user, regs_intr;
 	s32 clockid;
+	u16 max_stack;
 	u64 *ids;
 	size_t nr_ids;
-	u64 samples;
-	bool decoded;
+	u64 samples, off_cpu_samples;
+	bool off_cpu, decoded;
 };
 
 struct pmu_cap {
@@ -65,6 +70,13 @@ struct pmu_info {
 struct build_id {
 	u8 size;
 	u8 bytes[20];
+};
+
+/* Where a mapped file was stored. What the recording does not say is 0. */
+struct inode {
+	u32 major, minor;
+	u64 number;
+	u32 generation;
 };
 
 struct file_build_id {
@@ -138,6 +150,9 @@ struct change {
 			u64 start, size, pgoff;
 			u32 prot, flags;
 			struct build_id build_id;
+			struct inode inode;
+			/* A kernel symbol has ceased to exist. */
+			bool removed;
 		} map;
 		struct {
 			s32 pid, tid;
@@ -175,6 +190,7 @@ struct reader;
  * @lost: how many records and samples the kernel reported lost
  * @first_time: the earliest time of a sample record, or TIME_NONE
  * @last_time: the latest, or 0
+ * @written_ns: when the file was last written, on the wall clock
  * @reader: private
  */
 struct perfdata {
@@ -189,6 +205,7 @@ struct perfdata {
 	size_t nr_counts;
 	u64 samples, lost;
 	u64 first_time, last_time;
+	u64 written_ns;
 	struct reader *reader;
 };
 
@@ -214,9 +231,15 @@ int perfdata_walk(struct perfdata *data, record_fn *fn, void *context);
 /*
  * Passes every sample record to @fn in file order, which is not the order of time. As in perf, a
  * record with PERF_SAMPLE_READ becomes one sample for each counter that has advanced, with the
- * advance as its period. -1: damaged.
+ * advance as its period, and samples taken in a virtual machine are left out. -1: damaged.
  */
 int perfdata_samples(struct perfdata *data, sample_fn *fn, void *context);
+
+/* Warns of all that makes a report of the samples incomplete. */
+void perfdata_caveats(const struct perfdata *data);
+
+/* Return: how many records of that type there are. */
+u64 perfdata_count(const struct perfdata *data, u32 type);
 
 /**
  * perfdata_record_id() - find out where and when the kernel wrote a record other than a sample

@@ -41,7 +41,9 @@ struct reader {
 	/* Events from the file; decoded ones follow them. */
 	size_t nr_recorded;
 	struct table pmus_by_name;
-	u64 strays;
+	/* The pairs of process and thread ids in the changes, once they are needed. */
+	struct table threads;
+	u64 strays, guest_samples, unlisted_maps;
 };
 
 /* Room to unpack the arrays of the largest possible sample. */
@@ -82,9 +84,14 @@ int features_parse(struct perfdata *data);
 bool build_id_parse(struct perfdata *data, u16 misc, struct cursor body);
 void environment_free(struct environment *env);
 
+/* off_cpu.c */
+void off_cpu_survey(const struct perfdata *data, struct event *event, const struct sample *sample);
+void off_cpu_recognise(struct event *event);
+bool off_cpu_unpack(const struct perfdata *data, struct sample *sample, struct sample_space *space);
+
 /* parse.c */
 int sample_event(const struct perfdata *data, const struct record *record, struct event **event);
-int sample_check(struct perfdata *data, const struct event *event, const struct record *record);
+int sample_check(struct perfdata *data, struct event *event, const struct record *record);
 
 /* survey.c */
 int survey(struct perfdata *data);

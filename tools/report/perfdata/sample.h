@@ -76,6 +76,10 @@ enum simd_predicate {
  * @branches: the newest first
  * @callchain: the callee first, with PERF_CONTEXT_* markers, in this machine's byte order
  * @raw: a tracepoint's or other raw data, in the writer's byte order
+ * @user_regs: the registers in &struct event.regs_user, in the writer's byte order; or NULL
+ * @stack: a copy of the user stack, from the stack pointer up
+ * @wide_regs: @user_regs are those of a 64-bit program
+ * @stack_size: bytes in @stack
  * @nr_branches: entries in @branches
  * @nr_callchain: entries in @callchain
  * @raw_size: bytes in @raw
@@ -100,8 +104,9 @@ struct sample {
 	u64 time_enabled, time_running;
 	const struct branch *branches;
 	const u64 *callchain;
-	const u8 *raw;
-	u32 nr_branches, nr_callchain, raw_size;
+	const u8 *raw, *user_regs, *stack;
+	bool wide_regs;
+	u32 stack_size, nr_branches, nr_callchain, raw_size;
 };
 
 /* A sample of @event about which nothing is known yet. */

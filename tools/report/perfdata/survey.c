@@ -22,7 +22,7 @@ struct survey {
 static void parse_map(const struct record *record, struct cursor *c, struct change *change)
 {
 	struct build_id *id = &change->map.build_id;
-	const u8 *file;
+	struct inode *inode = &change->map.inode;
 
 	change->map.start = cursor_u64(c);
 	change->map.size = cursor_u64(c);
@@ -31,11 +31,19 @@ static void parse_map(const struct record *record, struct cursor *c, struct chan
 		change->map.prot = record->misc & PERF_RECORD_MISC_MMAP_DATA ? 0 : PROT_EXEC;
 		return;
 	}
-	/* A device and inode, or a build id after its size. */
-	file = cursor_bytes(c, 24);
-	if (file && record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		id->size = MIN(file[0], sizeof(id->bytes));
-		memcpy(id->bytes, file + 4, id->size);
+	if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		/* The id's size, and three spare bytes, come first. */
+		const u8 *field = cursor_bytes(c, 24);
+
+		if (!field)
+			return;
+		id->size = MIN(field[0], sizeof(id->bytes));
+		memcpy(id->bytes, field + 4, id->size);
+	} else {
+		inode->major = cursor_u32(c);
+		inode->minor = cursor_u32(c);
+		inode->number = cursor_u64(c);
+		inode->generation = cursor_u64(c);
 	}
 	change->map.prot = cursor_u32(c);
 	change->map.flags = cursor_u32(c);
@@ -55,6 +63,9 @@ static void keep_change(struct perfdata *data, const struct record *record, stru
 	struct change change = { .index = record->index, .type = record->type };
 	struct sample id;
 
+	/* A guest's threads have ids of their own, which would be taken for the host's. */
+	if (is_guest_mode(record->misc))
+		return;
 	change.misc = record->misc;
 	if (record->type == PERF_RECORD_CGROUP) {
 		change.cgroup_id = cursor_u64(c);
@@ -62,8 +73,7 @@ static void keep_change(struct perfdata *data, const struct record *record, stru
 		change.map.start = cursor_u64(c);
 		change.map.size = cursor_u32(c);
 		cursor_u16(c); /* its kind */
-		if (cursor_u16(c) & KSYMBOL_UNREGISTER)
-			return;
+		change.map.removed = cursor_u16(c) & KSYMBOL_UNREGISTER;
 	} else if (record->type == PERF_RECORD_FORK) {
 		change.pid = cursor_u32(c);
 		change.parent.pid = cursor_u32(c);
@@ -76,6 +86,9 @@ static void keep_change(struct perfdata *data, const struct record *record, stru
 
 	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
 		parse_map(record, c, &change);
+	if (record->type == PERF_RECORD_MMAP2 &&
+	    record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT)
+		data->reader->unlisted_maps++;
 	if (record->type == PERF_RECORD_NAMESPACES)
 		parse_namespaces(c, &change);
 	else if (record->type != PERF_RECORD_FORK)
@@ -220,7 +233,8 @@ static bool keep(struct survey *survey, const struct record *record)
 		survey->lost_records += cursor_u64(&c);
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
-		survey->lost_samples += cursor_u64(&c);
+		if (!(record->misc & MISC_LOST_SAMPLES_FILTERED))
+			survey->lost_samples += cursor_u64(&c);
 		break;
 	case RECORD_ATTR:
 		keep_attr(data, &c);
@@ -285,6 +299,7 @@ static int survey_record(void *context, const struct record *record)
 		return 0;
 	}
 	event->samples++;
+	data->reader->guest_samples += is_guest_mode(record->misc);
 	return sample_check(data, event, record);
 }
 

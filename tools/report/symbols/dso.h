@@ -107,6 +107,9 @@ const char *dso_source(struct dso *dso, u64 offset, unsigned int *line);
  */
 bool dso_offset_after(struct dso *dso, u64 start, u64 end, u64 distance, u64 *offset);
 
+/* Return: libdw's rules for finding the caller of the code at @offset, to be freed; or NULL. */
+struct Dwarf_Frame_s *dso_frame(struct dso *dso, u64 offset);
+
 /* The static variable at some place: its type, the offset in that type, and the member there. */
 struct data_type {
 	const char *name, *member;

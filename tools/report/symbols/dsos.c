@@ -66,21 +66,32 @@ static struct dso *dso_new(struct dsos *dsos, enum dso_kind kind, const char *pa
 }
 
 static struct dso *find_or_add(struct dsos *dsos, enum dso_kind kind, const char *path,
-			       const char *name, struct build_id id)
+			       const char *name, const struct change *change)
 {
 	const struct build_id *listed = table_get(&dsos->build_ids, (uintptr_t)path, 0);
-	u64 digest = kind;
+	struct build_id id = trimmed(!change->map.build_id.size && listed ? *listed : change->map.build_id);
+	bool narrow_vdso = !id.size && starts_with(path, "[vdso") && change->map.start <= UINT32_MAX;
+	struct inode inode = { 0 };
 	struct dso *dso;
+	u64 digest;
 
-	id = trimmed(!id.size && listed ? *listed : id);
+	if (kind == DSO_FILE && !id.size)
+		inode = change->map.inode;
+	digest = hash_mix(kind << 1 | narrow_vdso, inode.number);
 	for (size_t i = 0; i < id.size; i++)
 		digest = hash_mix(digest, id.bytes[i]);
 	dso = table_get(&dsos->by_file, (uintptr_t)path, digest);
-	if (dso)
-		return dso;
-	dso = dso_new(dsos, kind, path, name);
-	dso->build_id = id;
-	table_put(&dsos->by_file, (uintptr_t)path, digest, dso);
+	/* A program that was built again during the recording often gets the same inode number. */
+	if (!dso || (inode.generation && dso->state->inode.generation &&
+		     inode.generation != dso->state->inode.generation)) {
+		dso = dso_new(dsos, kind, path, name);
+		dso->build_id = id;
+		dso->state->narrow_vdso = narrow_vdso;
+		table_put(&dsos->by_file, (uintptr_t)path, digest, dso);
+	}
+	/* The maps that a recorder lists at its start have no generation. */
+	if (!dso->state->inode.generation)
+		dso->state->inode = inode;
 	return dso;
 }
 
@@ -95,7 +106,7 @@ static struct dso *add_kernel(struct dsos *dsos, const struct change *change)
 			path = env->build_ids[i].path;
 	dsos->kernel =
 		find_or_add(dsos, DSO_KERNEL, path, *path == '[' ? KERNEL_NAME : "[kernel.vmlinux]",
-			    change->map.build_id);
+			    change);
 	/* The anchor's name follows the kernel's. */
 	dsos->anchor = change->name + strlen(KERNEL_NAME);
 	dsos->anchor_address = change->map.pgoff;
@@ -105,7 +116,7 @@ static struct dso *add_kernel(struct dsos *dsos, const struct change *change)
 static struct dso *add_module(struct dsos *dsos, const struct change *change)
 {
 	struct dso *dso = find_or_add(dsos, DSO_MODULE, change->name, module_name(change->name),
-				      change->map.build_id);
+				change);
 
 	dso->state->base = change->map.start;
 	table_put(&dsos->modules, (uintptr_t)dso->name, 0, dso);
@@ -152,7 +163,7 @@ static struct dso *add_user(struct dsos *dsos, const struct change *change, u64 
 		path = intern_printf("/tmp/perf-%d.map", change->pid);
 		name = intern_printf("[JIT] tid %d", change->pid);
 	}
-	dso = find_or_add(dsos, kind, path, name, change->map.build_id);
+	dso = find_or_add(dsos, kind, path, name, change);
 	dso->state->executable |= executable;
 	return dso;
 }
@@ -189,9 +200,13 @@ struct dsos *dsos_new(const struct perfdata *data, const struct search_paths *pa
 	dsos->data = data;
 	dsos->paths = paths;
 	for (size_t i = 0; i < data->env.nr_build_ids; i++) {
+		static struct build_id ambiguous;
 		struct file_build_id *entry = &data->env.build_ids[i];
+		struct build_id *other = table_get(&dsos->build_ids, (uintptr_t)entry->path, 0);
 
-		table_put(&dsos->build_ids, (uintptr_t)entry->path, 0, &entry->id);
+		/* Containers have their own files at one path, and the list does not say whose is which. */
+		table_put(&dsos->build_ids, (uintptr_t)entry->path, 0,
+			  other && !build_ids_match(other, &entry->id) ? &ambiguous : &entry->id);
 	}
 	return dsos;
 }
@@ -202,6 +217,7 @@ void dsos_free(struct dsos *dsos)
 		struct dso_state *state = dsos->list[i]->state;
 
 		debug_info_free(state->debug_info);
+		dwarf_cfi_end(state->eh_frame);
 		symtab_clear(&state->symtab);
 		elf_end(state->image);
 		elf_end(state->plain);

@@ -36,6 +36,18 @@ void debug_info_free(struct debug_info *info)
 	free(info);
 }
 
+/* Return: the binary's DWARF, or NULL. */
+Dwarf *dso_dwarf(struct dso *dso)
+{
+	struct dso_state *state = dso->state;
+
+	if (!state->debug_info) {
+		state->debug_info = xcalloc(1, sizeof(*state->debug_info));
+		state->debug_info->dwarf = dwarf_begin_elf(dso_debug_file(dso), DWARF_C_READ, NULL);
+	}
+	return state->debug_info->dwarf;
+}
+
 static int by_start(const void *left, const void *right)
 {
 	const struct extent *a = left, *b = right;
@@ -134,18 +146,16 @@ static struct extent *find_extent(struct dso *dso, u64 offset, bool variable, u6
 	const struct segment *segment = segment_at(state, offset);
 	struct extents *extents;
 	Dwarf_CU *unit = NULL;
+	Dwarf *dwarf;
 	Dwarf_Die die;
 
 	/* A module's DWARF would have to be relocated first. */
 	if (!segment || segment->section)
 		return NULL;
-	if (!state->debug_info) {
-		state->debug_info = xcalloc(1, sizeof(*state->debug_info));
-		state->debug_info->dwarf = dwarf_begin_elf(dso_debug_file(dso), DWARF_C_READ, NULL);
-	}
+	dwarf = dso_dwarf(dso);
 	extents = variable ? &state->debug_info->variables : &state->debug_info->units;
 	if (!extents->ready) {
-		while (!dwarf_get_units(state->debug_info->dwarf, unit, &unit, NULL, NULL, &die,
+		while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die,
 					NULL))
 			(variable ? index_variables : index_code)(extents, &die);
 		SORT(extents->list, extents->count, by_start);

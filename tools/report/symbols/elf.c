@@ -12,6 +12,12 @@ static bool set_build_id(struct build_id *id, const void *bytes, size_t size)
 	return true;
 }
 
+/* What an id does not fill is zero, so this also matches one that was padded. */
+bool build_ids_match(const struct build_id *a, const struct build_id *b)
+{
+	return !memcmp(a->bytes, b->bytes, sizeof(a->bytes));
+}
+
 bool elf_build_id(Elf *elf, struct build_id *id)
 {
 	const void *bytes;

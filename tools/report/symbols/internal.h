@@ -3,6 +3,7 @@
 #ifndef REPORT_SYMBOLS_INTERNAL_H
 #define REPORT_SYMBOLS_INTERNAL_H
 
+#include <elfutils/libdw.h>
 #include <gelf.h>
 
 #include "symbols/dso.h"
@@ -20,7 +21,7 @@ struct dsos {
 	/* A kernel symbol and its run-time address, which tell how far the kernel was moved. */
 	const char *anchor;
 	u64 anchor_address;
-	bool kallsyms_read, doubt_raised;
+	bool kallsyms_read;
 	/* The text of kallsyms, which the names of its symbols point into. */
 	char *kallsyms;
 };
@@ -66,8 +67,12 @@ struct dso_state {
 	struct dsos *dsos;
 	bool executable;
 	bool opened, debug_sought, symbols_read;
-	/* Where a module's text was. */
-	u64 base;
+	/* Without a build id, where the file was stored. */
+	struct inode inode;
+	/* It is the vDSO of a 32-bit program. */
+	bool narrow_vdso;
+	/* Where a module's text was, and where kallsyms has its first function. */
+	u64 base, listed_base;
 	/* The binary and its separate debug file; either may be NULL. */
 	Elf *image, *debug;
 	const char *image_path;
@@ -81,6 +86,8 @@ struct dso_state {
 	size_t nr_segments;
 	struct symtab symtab;
 	struct debug_info *debug_info;
+	Dwarf_CFI *eh_frame;
+	bool eh_frame_sought;
 };
 
 /* dso.c */
@@ -91,11 +98,19 @@ const struct segment *segment_at(const struct dso_state *state, u64 offset);
 /* search.c */
 int open_regular(const char *path);
 const char *cache_entry(const struct dso *dso, const char *leaf);
-bool is_running_kernel(const struct dsos *dsos);
+bool may_read(struct dso *dso, const char *path);
 void search_image(struct dso *dso);
 void search_debug_file(struct dso *dso);
 
+/* identity.c */
+bool is_recorded_boot(const struct dsos *dsos);
+bool is_running_kernel(const struct dsos *dsos);
+bool is_loaded_module(const struct dso *dso);
+/* Return: NULL if this machine's @path may be read as @dso, or else why not. */
+const char *doubt_file(const struct dso *dso, const char *path);
+
 /* elf.c */
+bool build_ids_match(const struct build_id *a, const struct build_id *b);
 bool elf_build_id(Elf *elf, struct build_id *id);
 bool notes_build_id(const u8 *notes, size_t size, struct build_id *id);
 Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header);
@@ -127,6 +142,7 @@ static inline size_t symtab_span(const struct symtab *symtab, u64 offset)
 }
 
 /* dwarf.c */
+Dwarf *dso_dwarf(struct dso *dso);
 void debug_info_free(struct debug_info *info);
 
 #endif

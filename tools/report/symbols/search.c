@@ -6,10 +6,8 @@
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
-#include "common/message.h"
 #include "symbols/internal.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -21,12 +19,6 @@ static const char *hex(const struct build_id *id)
 	for (size_t i = 0; i < id->size; i++)
 		sprintf(text + 2 * i, "%02x", id->bytes[i]);
 	return intern(text);
-}
-
-/* What an id does not fill is zero, so this also matches one that was padded. */
-static bool same_id(const struct build_id *a, const struct build_id *b)
-{
-	return !memcmp(a->bytes, b->bytes, sizeof(a->bytes));
 }
 
 static const char *root_of(const struct dso *dso)
@@ -98,27 +90,6 @@ const char *cache_entry(const struct dso *dso, const char *leaf)
 	return NULL;
 }
 
-/* The build id decides. Without one, the release has to; without that too, anything goes. */
-bool is_running_kernel(const struct dsos *dsos)
-{
-	const char *release = dsos->data->env.os_release;
-	struct build_id running;
-	struct utsname host;
-	u8 notes[4096];
-	ssize_t size;
-	int fd;
-
-	if (!dsos->kernel || !dsos->kernel->build_id.size)
-		return !release || (!uname(&host) && !strcmp(release, host.release));
-	fd = open_regular("/sys/kernel/notes");
-	if (fd < 0)
-		return false;
-	size = read(fd, notes, sizeof(notes));
-	close(fd);
-	return size > 0 && notes_build_id(notes, size, &running) &&
-	       same_id(&running, &dsos->kernel->build_id);
-}
-
 /* Takes over @elf. Return: whether it is the recorded binary. */
 static bool accept_image(struct dso *dso, Elf *elf, const char *path)
 {
@@ -126,7 +97,7 @@ static bool accept_image(struct dso *dso, Elf *elf, const char *path)
 	struct build_id found = { 0 };
 
 	elf_build_id(elf, &found);
-	if (!dso->build_id.size || same_id(&found, &dso->build_id)) {
+	if (!dso->build_id.size || build_ids_match(&found, &dso->build_id)) {
 		state->image = elf;
 		state->image_path = path;
 		state->absence = NULL;
@@ -154,6 +125,23 @@ static bool try_image(struct dso *dso, const char *path)
 	return false;
 }
 
+/* Return: whether the recording allows @path, a file of this machine that the user did not name. */
+bool may_read(struct dso *dso, const char *path)
+{
+	const char *doubt = doubt_file(dso, path);
+
+	if (doubt)
+		dso->state->absence = intern_printf("no build id was recorded, and %s", doubt);
+	return !doubt;
+}
+
+static bool try_under_root(struct dso *dso, const char *path)
+{
+	if (*root_of(dso))
+		return try_image(dso, intern_printf("%s/%s", root_of(dso), path + (*path == '/')));
+	return may_read(dso, path) && try_image(dso, path);
+}
+
 static bool try_vmlinux(struct dso *dso)
 {
 	static const char *const places[][2] = {
@@ -165,8 +153,7 @@ static bool try_vmlinux(struct dso *dso)
 	const char *release = dso->state->dsos->data->env.os_release;
 
 	for (size_t i = 0; release && i < ARRAY_SIZE(places); i++)
-		if (try_image(dso, intern_printf("%s%s%s%s", root_of(dso), places[i][0], release,
-						 places[i][1])))
+		if (try_under_root(dso, intern_printf("%s%s%s", places[i][0], release, places[i][1])))
 			return true;
 	return false;
 }
@@ -178,25 +165,10 @@ static bool try_own_vdso(struct dso *dso)
 	Elf *elf;
 
 	if (!header || header->e_ident[EI_CLASS] != ELFCLASS64 || strcmp(dso->path, "[vdso]") ||
-	    !is_running_kernel(dso->state->dsos))
+	    (!dso->build_id.size && (dso->state->narrow_vdso || !is_running_kernel(dso->state->dsos))))
 		return false;
 	elf = elf_memory((char *)header, header->e_shoff + header->e_shnum * header->e_shentsize);
 	return elf && accept_image(dso, elf, "this machine's");
-}
-
-/* Without a build id, a file of the same name on another machine can be anything. */
-static void raise_doubt(struct dso *dso)
-{
-	struct dsos *dsos = dso->state->dsos;
-	const char *recorded = dsos->data->env.hostname;
-	struct utsname host;
-
-	if (dsos->doubt_raised || dso->build_id.size || !recorded || !*recorded || uname(&host) ||
-	    !strcmp(recorded, host.nodename))
-		return;
-	dsos->doubt_raised = true;
-	warning("%s was recorded on another machine without build ids, so symbols from this machine's files may be wrong; see --symfs",
-		dsos->data->path);
 }
 
 static bool try_recorded_path(struct dso *dso)
@@ -205,14 +177,9 @@ static bool try_recorded_path(struct dso *dso)
 
 	if (*dso->path == '[')
 		return false;
-	if (!*root) {
-		if (try_image(dso, dso->path))
-			raise_doubt(dso);
-		return dso->state->image;
-	}
 	/* The folder may also be a plain collection of binaries. */
-	return try_image(dso, intern_printf("%s/%s", root, dso->path + (*dso->path == '/'))) ||
-	       (slash && try_image(dso, intern_printf("%s%s", root, slash)));
+	return try_under_root(dso, dso->path) ||
+	       (*root && slash && try_image(dso, intern_printf("%s%s", root, slash)));
 }
 
 void search_image(struct dso *dso)
@@ -223,6 +190,8 @@ void search_image(struct dso *dso)
 
 	if (kernel && vmlinux)
 		try_image(dso, vmlinux);
+	else if (kernel && !state->dsos->anchor_address && !*root_of(dso))
+		state->absence = "the recording does not say where the kernel was loaded";
 	else if (kernel)
 		(void)(try_image(dso, cache_entry(dso, "elf")) || try_recorded_path(dso) ||
 		       try_vmlinux(dso));
@@ -274,7 +243,7 @@ static bool try_debug_file(struct dso *dso, const struct debug_key *key, const c
 		return false;
 	elf_build_id(elf, &found);
 	if ((elf_section(elf, ".debug_info", &header) || elf_section(elf, ".symtab", &header)) &&
-	    (key->id.size ? same_id(&found, &key->id) : key->link && crc32_of(elf) == key->crc))
+	    (key->id.size ? build_ids_match(&found, &key->id) : key->link && crc32_of(elf) == key->crc))
 		dso->state->debug = elf;
 	else
 		elf_end(elf);

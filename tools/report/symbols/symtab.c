@@ -140,6 +140,42 @@ static void cut_spans(struct symtab *symtab, size_t count)
 	free(open);
 }
 
+/* Return: the first span from @span on that has no owner yet. @next links those that have one. */
+static size_t next_free_span(size_t *next, size_t span)
+{
+	while (next[span] != span)
+		span = next[span] = next[next[span]];
+	return span;
+}
+
+/* A JIT compiler reuses memory, so where its symbols overlap, the one that it listed last wins. */
+static void cut_spans_by_age(struct symtab *symtab, size_t count)
+{
+	u64 *starts = xcalloc(2 * count, sizeof(*starts));
+	size_t *next = xcalloc(2 * count, sizeof(*next)), spans;
+
+	for (size_t i = 0; i < count; i++) {
+		starts[2 * i] = symtab->symbols[i].start;
+		starts[2 * i + 1] = symtab->symbols[i].end;
+	}
+	spans = sort_distinct(starts, 2 * count);
+	symtab->starts = starts;
+	symtab->nr_spans = spans;
+	symtab->owners = xcalloc(spans, sizeof(*symtab->owners));
+	for (size_t i = 0; i < spans; i++)
+		next[i] = i;
+	for (size_t i = count; i--;) {
+		struct symbol *symbol = &symtab->symbols[i];
+		size_t span = last_not_above(starts, spans, symbol->start);
+
+		while (span = next_free_span(next, span), starts[span] < symbol->end) {
+			symtab->owners[span] = symbol;
+			next[span] = span + 1;
+		}
+	}
+	free(next);
+}
+
 static void fill_buckets(struct symtab *symtab)
 {
 	u64 base = symtab->starts[0], extent = symtab->starts[symtab->nr_spans - 1] - base;
@@ -163,7 +199,8 @@ void symtab_index(struct symtab *symtab, struct dso *dso)
 {
 	size_t count = 0;
 
-	symtab_settle(symtab);
+	if (dso->kind != DSO_JIT)
+		symtab_settle(symtab);
 	symtab->symbols = xcalloc(symtab->nr_candidates, sizeof(*symtab->symbols));
 	for (size_t i = 0; i < symtab->nr_candidates; i++) {
 		const struct candidate *c = &symtab->candidates[i];
@@ -182,7 +219,7 @@ void symtab_index(struct symtab *symtab, struct dso *dso)
 	symtab->nr_candidates = 0;
 	if (!count)
 		return;
-	cut_spans(symtab, count);
+	(dso->kind == DSO_JIT ? cut_spans_by_age : cut_spans)(symtab, count);
 	fill_buckets(symtab);
 }
 

@@ -8,6 +8,7 @@
 #include "symbols/internal.h"
 
 #define BLANKS " \t\r"
+#define SMALLEST_PAGE 4096
 
 /* Return: all of a text file, or NULL with errno set. */
 static char *read_text(FILE *file)
@@ -50,11 +51,19 @@ static char *read_kallsyms(const char *path)
 	return NULL;
 }
 
-static char *find_kallsyms(const struct dsos *dsos)
+enum list_source {
+	/* The user named it, or the recording brought it. */
+	LIST_GIVEN,
+	LIST_RUNNING,
+	LIST_CACHED,
+};
+
+static char *find_kallsyms(const struct dsos *dsos, enum list_source *source)
 {
 	const struct search_paths *paths = dsos->paths;
 	char *text = NULL;
 
+	*source = LIST_GIVEN;
 	if (paths->kallsyms) {
 		text = read_text(fopen(paths->kallsyms, "re"));
 		if (!text)
@@ -64,8 +73,10 @@ static char *find_kallsyms(const struct dsos *dsos)
 	text = read_kallsyms(intern_printf("%s/kcore_dir/kallsyms", dsos->data->path));
 	if (!text && paths->symfs)
 		text = read_kallsyms(intern_printf("%s/proc/kallsyms", paths->symfs));
-	if (!text && is_running_kernel(dsos))
-		text = read_kallsyms("/proc/kallsyms");
+	if (text)
+		return text;
+	text = is_running_kernel(dsos) ? read_kallsyms("/proc/kallsyms") : NULL;
+	*source = text ? LIST_RUNNING : LIST_CACHED;
 	return text ?: read_kallsyms(cache_entry(dsos->kernel, "kallsyms"));
 }
 
@@ -87,14 +98,18 @@ static void add_kallsyms_line(struct dsos *dsos, char *line, u64 *anchor)
 		return;
 	if (module)
 		dso = table_get(&dsos->modules, (uintptr_t)intern(module), 0);
-	if (!dso || dso->state->symbols_read || address < dso->state->base)
+	if (!dso || dso->state->symbols_read)
+		return;
+	if (strchr("Tt", *type) && (!dso->state->listed_base || address < dso->state->listed_base))
+		dso->state->listed_base = address;
+	if (address < dso->state->base)
 		return;
 	binding = *type == 'W' ? STB_WEAK : isupper(*type) ? STB_GLOBAL : STB_LOCAL;
 	symtab_add(&dso->state->symtab, address - dso->state->base, 0, name,
 		   strchr("TtWw", *type) ? STT_FUNC : STT_OBJECT, binding);
 }
 
-/* The list is from another boot: the kernel has moved as a whole, its modules each on their own. */
+/* The list is from another boot, and the kernel has moved as a whole. */
 static void displace(struct dsos *dsos, u64 distance)
 {
 	struct symtab *symtab = &dsos->kernel->state->symtab;
@@ -103,34 +118,57 @@ static void displace(struct dsos *dsos, u64 distance)
 		symtab->candidates[i].start += distance;
 		symtab->candidates[i].end += distance;
 	}
-	for (size_t i = 0; i < dsos->count; i++)
-		if (dsos->list[i]->kind == DSO_MODULE && !dsos->list[i]->state->symbols_read)
-			symtab_clear(&dsos->list[i]->state->symtab);
+}
+
+/* A module gets a new place each time that it is loaded, and has a build id of its own. */
+static bool lists_module(const struct dso *dso, enum list_source source)
+{
+	if (source == LIST_GIVEN)
+		return true;
+	return dso->state->listed_base - dso->state->base < SMALLEST_PAGE &&
+	       (source == LIST_CACHED || is_loaded_module(dso));
 }
 
 /* Adds the candidates of the kernel and of every module. */
 void kallsyms_read(struct dsos *dsos)
 {
+	enum list_source source;
+	bool anchored, moved;
 	u64 anchor = 0;
 
 	if (dsos->kallsyms_read || !dsos->kernel)
 		return;
 	dsos->kallsyms_read = true;
-	dsos->kallsyms = find_kallsyms(dsos);
+	dsos->kallsyms = find_kallsyms(dsos, &source);
 	if (!dsos->kallsyms)
 		return;
 	for (char *rest = first_line(dsos->kallsyms); rest;)
 		add_kallsyms_line(dsos, strsep(&rest, "\n"), &anchor);
-	if (anchor && dsos->anchor_address && anchor != dsos->anchor_address)
+	anchored = anchor && dsos->anchor_address;
+	moved = anchored && anchor != dsos->anchor_address;
+	if (moved)
 		displace(dsos, dsos->anchor_address - anchor);
+	/* Each boot puts the kernel somewhere else, and nothing tells how far that is from here. */
+	if (!anchored && source != LIST_GIVEN && !dsos->kernel->state->symbols_read &&
+	    !(source == LIST_RUNNING && is_recorded_boot(dsos)))
+		symtab_clear(&dsos->kernel->state->symtab);
+	for (size_t i = 0; i < dsos->count; i++) {
+		struct dso *dso = dsos->list[i];
+
+		if (dso->kind == DSO_MODULE && !dso->state->symbols_read &&
+		    (moved || !lists_module(dso, source)))
+			symtab_clear(&dso->state->symtab);
+	}
 }
 
 /* Each line is "START SIZE name", with hexadecimal numbers. */
 void jit_read_symbols(struct dso *dso)
 {
-	const char *root = dso->state->dsos->paths->symfs ?: "";
-	char *text = read_regular(intern_printf("%s%s", root, dso->path));
+	const char *root = dso->state->dsos->paths->symfs;
+	char *text = NULL;
 
+	if (root || may_read(dso, dso->path))
+		text = read_regular(intern_printf("%s%s", root ?: "", dso->path));
 	for (char *rest = text ? first_line(text) : NULL; rest;) {
 		char *line = strsep(&rest, "\n");
 		u64 start = strtoull(line, &line, 16), size = strtoull(line, &line, 16);

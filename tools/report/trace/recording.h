@@ -44,10 +44,18 @@ struct clock {
 	u64 base, mask;
 };
 
-/* From @time on, @tid ran on @cpu. */
+/**
+ * struct turn - a thread is seen on a CPU
+ * @cpu: the CPU
+ * @tid: the thread that ran from then on
+ * @previous: the one that ran until then, or -1 if the record does not tell
+ * @time: the moment
+ * @first_only: it is an ITRACE_START, which the kernel does not repeat when the thread comes back
+ */
 struct turn {
-	s32 cpu, tid;
+	s32 cpu, tid, previous;
 	u64 time;
+	bool first_only;
 };
 
 struct byte_count {
@@ -66,6 +74,9 @@ struct byte_count {
  * @nr_turns: entries in @turns
  * @system_wide: every thread was traced
  * @overwritten: the buffers were rings whose old contents were meant to be lost
+ * @marks: how many buffers the kernel announced
+ * @collisions: in how many of them the hardware dropped data
+ * @partials: how many have gaps
  * @overflows: how often tracing stopped for a full buffer
  * @bytes: a &struct byte_count for each CPU, and for -1
  * @gaps: for each binary, and for NULL, how often the trace led to code that is not at hand
@@ -84,7 +95,7 @@ struct trace {
 	struct turn *turns;
 	size_t nr_turns;
 	bool system_wide, overwritten;
-	u64 overflows;
+	u64 marks, collisions, partials, overflows;
 	struct table bytes, gaps;
 	struct event *event;
 	bool tried;
@@ -101,8 +112,8 @@ void trace_cut(struct trace *trace, struct fragment *buffers, size_t nr_buffers,
 /* Return: the time of a time stamp, or TIME_NONE. */
 u64 trace_time(const struct trace *trace, u64 stamp);
 
-/* Return: the thread that the kernel's records put on @cpu at @time, or -1. */
-s32 trace_running(const struct trace *trace, s32 cpu, u64 time);
+/* Return: the thread that the kernel's records put on @cpu at @time, during @fragment; or -1. */
+s32 trace_running(const struct trace *trace, const struct fragment *fragment, s32 cpu, u64 time);
 
 /* These add to the summary, and are not thread-safe. */
 void trace_count_bytes(struct trace *trace, s32 cpu, u64 decoded, u64 lost);

@@ -96,7 +96,7 @@ static void place(const struct filler *filler, const struct spe_record *record,
 	if (record->has_context)
 		sample->tid = record->context;
 	else if (time != TIME_NONE || fragment->tid == -1)
-		sample->tid = trace_running(filler->trace, sample->cpu, sample->time);
+		sample->tid = trace_running(filler->trace, fragment, sample->cpu, sample->time);
 	if (sample->tid == -1)
 		sample->tid = fragment->tid;
 

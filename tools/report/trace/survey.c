@@ -72,6 +72,9 @@ static void read_mark(struct survey *survey, const struct record *record, struct
 {
 	u64 position = cursor_u64(c), size = cursor_u64(c), flags = cursor_u64(c);
 
+	survey->trace->marks++;
+	survey->trace->collisions += !!(flags & PERF_AUX_FLAG_COLLISION);
+	survey->trace->partials += !!(flags & PERF_AUX_FLAG_PARTIAL);
 	if (flags & PERF_AUX_FLAG_OVERWRITE) {
 		/* Then the position is that of the end. */
 		size = MIN(size, position);
@@ -97,21 +100,24 @@ static void read_mark(struct survey *survey, const struct record *record, struct
 static void read_turn(struct trace *trace, const struct record *record, struct cursor *c,
 		      const struct sample *id)
 {
-	bool leaving = record->type != PERF_RECORD_ITRACE_START &&
-		       record->misc & PERF_RECORD_MISC_SWITCH_OUT;
-	s32 tid = id->tid;
+	struct turn turn = { .cpu = id->cpu, .tid = id->tid, .previous = -1, .time = id->time };
+	bool leaving = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
 
-	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+	if (record->type == PERF_RECORD_ITRACE_START) {
+		cursor_u32(c); /* the process */
+		turn.tid = cursor_u32(c);
+		turn.first_only = true;
+	} else if (record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
 		trace->system_wide = true;
-	if (record->type == PERF_RECORD_SWITCH && leaving)
+		cursor_u32(c); /* the other thread's process */
+		turn.previous = id->tid;
+		*(leaving ? &turn.tid : &turn.previous) = cursor_u32(c);
+	} else if (leaving) {
+		/* Whatever runs next is not traced. */
 		return;
-	if (record->type == PERF_RECORD_ITRACE_START || leaving) {
-		cursor_u32(c);
-		tid = cursor_u32(c);
 	}
 	if (id->cpu >= 0 && id->time != TIME_NONE)
-		*ARRAY_APPEND(trace->turns, trace->nr_turns) =
-			(struct turn){ .cpu = id->cpu, .tid = tid, .time = id->time };
+		*ARRAY_APPEND(trace->turns, trace->nr_turns) = turn;
 }
 
 static void read_kernel_record(struct survey *survey, const struct record *record, struct cursor *c)
@@ -219,9 +225,10 @@ u64 trace_time(const struct trace *trace, u64 stamp)
 	       (low * clock->multiplier >> clock->shift);
 }
 
-s32 trace_running(const struct trace *trace, s32 cpu, u64 time)
+s32 trace_running(const struct trace *trace, const struct fragment *fragment, s32 cpu, u64 time)
 {
 	const struct turn wanted = { .cpu = cpu, .time = time };
+	const struct turn *last, *next;
 	size_t low = 0, high = trace->nr_turns;
 
 	while (low < high) {
@@ -232,5 +239,15 @@ s32 trace_running(const struct trace *trace, s32 cpu, u64 time)
 		else
 			high = middle;
 	}
-	return low && trace->turns[low - 1].cpu == cpu ? trace->turns[low - 1].tid : -1;
+	last = low && trace->turns[low - 1].cpu == cpu ? &trace->turns[low - 1] : NULL;
+	next = low < trace->nr_turns && trace->turns[low].cpu == cpu ? &trace->turns[low] : NULL;
+	if (last && !last->first_only)
+		return last->tid;
+	if (next && next->previous != -1 && next->time <= fragment->time)
+		return next->previous;
+	/* Other threads may have come and gone since the start, but the kernel dated this buffer. */
+	if (cpu == fragment->cpu && fragment->tid != -1 && fragment->time != TIME_NONE &&
+	    (!next || next->time >= fragment->time))
+		return fragment->tid;
+	return last && last->tid != -1 ? last->tid : fragment->tid;
 }

@@ -12,14 +12,6 @@ struct gap_count {
 	u64 gaps;
 };
 
-static bool has_record(const struct perfdata *data, u32 type)
-{
-	for (size_t i = 0; i < data->nr_counts; i++)
-		if (data->counts[i].type == type)
-			return true;
-	return false;
-}
-
 static void trace_free(struct trace *trace)
 {
 	table_clear(&trace->bytes, free);
@@ -36,7 +28,7 @@ static int find(struct report *report, struct trace **result)
 	int status;
 
 	*result = NULL;
-	if (!has_record(report->data, RECORD_AUXTRACE_INFO))
+	if (!perfdata_count(report->data, RECORD_AUXTRACE_INFO))
 		return 0;
 	trace = xcalloc(1, sizeof(*trace));
 	trace->report = report;
@@ -55,7 +47,7 @@ int trace_open(struct report *report, struct trace **trace)
 
 	if (find(report, trace))
 		return -1;
-	if (!*trace && has_record(report->data, RECORD_AUXTRACE))
+	if (!*trace && perfdata_count(report->data, RECORD_AUXTRACE))
 		warning("the hardware trace in %s is left out: nothing describes it as CoreSight or Arm SPE",
 			report->data->path);
 	else if (*trace && (*trace)->metadata.kind == TRACE_SPE)
@@ -178,6 +170,26 @@ static void print_gaps(const struct gap_count *count)
 	     count->gaps, count->gaps == 1 ? "" : "s");
 }
 
+static void warn_of_omissions(const struct trace *trace)
+{
+	u64 patches = perfdata_count(trace->report->data, PERF_RECORD_TEXT_POKE);
+	bool spe = trace->metadata.kind == TRACE_SPE;
+
+	if (trace->collisions)
+		warning("collisions in %" PRIu64 " of %" PRIu64 " buffers: %s", trace->collisions,
+			trace->marks,
+			spe ? "samples were dropped while a slow operation was followed; a longer period (perf record -c) avoids that" :
+			      "the hardware dropped trace while it emptied them");
+	if (trace->partials)
+		warning("gaps in %" PRIu64 " of %" PRIu64
+			" buffers: the kernel marked them as partial, so what ran there is not counted",
+			trace->partials, trace->marks);
+	if (patches && !spe)
+		warning("the kernel patched its code %" PRIu64
+			" times while it was traced, and decoding does not follow that",
+			patches);
+}
+
 static void print_summary(const struct trace *trace)
 {
 	void **bytes = sorted(&trace->bytes, by_cpu), **gaps = sorted(&trace->gaps, by_path);
@@ -191,6 +203,7 @@ static void print_summary(const struct trace *trace)
 		     count->cpu < 0 ? "no known CPU" : intern_printf("CPU %d", count->cpu),
 		     count->decoded, count->lost);
 	}
+	warn_of_omissions(trace);
 	if (trace->overflows)
 		note("a full buffer stopped the trace %" PRIu64
 		     " time%s; \"perf record -m ,SIZE\" makes it larger",

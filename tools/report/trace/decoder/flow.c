@@ -26,7 +26,7 @@ static s32 scheduled(const struct flow *flow, bool dated)
 	s32 tid = -1;
 
 	if (dated || flow->cpu != fragment->cpu || fragment->tid == -1)
-		tid = trace_running(trace_of(flow), flow->cpu, flow->view.when);
+		tid = trace_running(trace_of(flow), fragment, flow->cpu, flow->view.when);
 	return tid == -1 ? fragment->tid : tid;
 }
 

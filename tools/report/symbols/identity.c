@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Whether what this machine has is what the recording machine had. A build id settles that. This
+ * file weighs the lesser evidence: the host, the boot, a file's inode and the time of its last
+ * change. A name alone is none, since every machine has a /bin/sh and a process 1000.
+ */
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "symbols/internal.h"
+
+#define ELSEWHERE "it was recorded on another machine or kernel"
+#define NOWHERE "the recording does not say where it was made"
+
+enum host {
+	HOST_THIS,
+	HOST_OTHER,
+	/* The recording was cut, or its writer names no host. */
+	HOST_UNKNOWN,
+	/* Its host name is empty: no machine recorded it, and a program wrote it for this one. */
+	HOST_NONE,
+};
+
+static enum host recording_host(const struct dsos *dsos)
+{
+	const struct environment *env = &dsos->data->env;
+	struct utsname host;
+
+	if (!env->hostname || uname(&host))
+		return HOST_UNKNOWN;
+	if (!*env->hostname)
+		return HOST_NONE;
+	/* Many machines are called localhost. */
+	if (strcmp(env->hostname, host.nodename) ||
+	    (env->os_release && strcmp(env->os_release, host.release)))
+		return HOST_OTHER;
+	return HOST_THIS;
+}
+
+static u64 nanoseconds(struct timespec time)
+{
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
+bool is_recorded_boot(const struct dsos *dsos)
+{
+	const struct perfdata *data = dsos->data;
+	struct timespec now, uptime;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	clock_gettime(CLOCK_BOOTTIME, &uptime);
+	return recording_host(dsos) == HOST_THIS &&
+	       (data->env.wall_clock_ns ?: data->written_ns) + nanoseconds(uptime) >=
+		       nanoseconds(now);
+}
+
+/* Return: whether the bare ELF notes in the file @path have the build id of @dso. */
+static bool notes_match(const char *path, const struct dso *dso)
+{
+	int fd = open_regular(path);
+	struct build_id found;
+	u8 notes[4096];
+	ssize_t size;
+
+	if (fd < 0)
+		return false;
+	size = read(fd, notes, sizeof(notes));
+	close(fd);
+	return size > 0 && notes_build_id(notes, size, &found) &&
+	       build_ids_match(&found, &dso->build_id);
+}
+
+bool is_running_kernel(const struct dsos *dsos)
+{
+	if (dsos->kernel && dsos->kernel->build_id.size)
+		return notes_match("/sys/kernel/notes", dsos->kernel);
+	return dsos->data->env.os_release && is_recorded_boot(dsos);
+}
+
+bool is_loaded_module(const struct dso *dso)
+{
+	int length = strlen(dso->name);
+
+	if (!dso->build_id.size)
+		return is_recorded_boot(dso->state->dsos);
+	/* Its name is in brackets. */
+	return length > 2 && notes_match(intern_printf("/sys/module/%.*s/notes/.note.gnu.build-id",
+						       length - 2, dso->name + 1),
+					 dso);
+}
+
+/* Return: what tells a file from earlier ones with its inode number, or 0 if that is unknown. */
+static u32 generation_of(const char *path)
+{
+	int fd = open_regular(path);
+	long generation = 0;
+
+	if (fd < 0)
+		return 0;
+	if (ioctl(fd, FS_IOC_GETVERSION, &generation))
+		generation = 0;
+	close(fd);
+	return generation;
+}
+
+static const char *doubt_inode(const struct inode *inode, const char *path,
+			       const struct stat *status, enum host host)
+{
+	u32 generation = inode->generation ? generation_of(path) : 0;
+
+	if (host == HOST_OTHER && !generation)
+		return ELSEWHERE;
+	/* An overlay file system may put the number of its layer in the upper half. */
+	if ((u32)status->st_ino != (u32)inode->number ||
+	    (generation && generation != inode->generation))
+		return "another file has its name here";
+	if (host == HOST_UNKNOWN && !generation &&
+	    status->st_dev != makedev(inode->major, inode->minor))
+		return NOWHERE;
+	return NULL;
+}
+
+const char *doubt_file(const struct dso *dso, const char *path)
+{
+	const struct dsos *dsos = dso->state->dsos;
+	const struct inode *inode = &dso->state->inode;
+	enum host host = recording_host(dsos);
+	const char *doubt = NULL;
+	struct stat status;
+
+	if (dso->build_id.size || stat(path, &status) || (host == HOST_NONE && !inode->number))
+		return NULL;
+	if (inode->number)
+		doubt = doubt_inode(inode, path, &status, host);
+	else if (host != HOST_THIS)
+		doubt = host == HOST_OTHER ? ELSEWHERE : NOWHERE;
+	if (doubt)
+		return doubt;
+	/* A JIT compiler goes on adding to its map, but each boot gives out the same process ids. */
+	if (dso->kind == DSO_JIT)
+		return is_recorded_boot(dsos) ? NULL : "this machine has restarted since";
+	return nanoseconds(status.st_ctim) > dsos->data->written_ns ? "it has changed since" : NULL;
+}
