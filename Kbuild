@@ -2,7 +2,8 @@
 
 obj-m := cspmu.o
 cspmu-y := $(addprefix driver/,claim.o counter.o devicetree.o event.o filter.o hotplug.o \
-	identity.o migrate.o name.o open.o overflow.o probe.o schedule.o sysfs.o)
+	identity.o migrate.o name.o open.o overflow.o power.o probe.o quirks.o schedule.o share.o \
+	socket.o sysfs.o)
 cspmu-y += $(addprefix driver/models/,model.o ampere.o generic.o grace.o tegra410.o)
 cspmu-$(CONFIG_ACPI) += driver/acpi.o driver/apmt.o
 
@@ -12,6 +13,8 @@ ccflags-y += -DCSPMU_VERSION='"$(shell cat $(src)/VERSION)"'
 # $(call cspmu-has,MACRO,HEADER,PATTERN)
 cspmu-has = $(shell grep -Eqs '$(3)' $(srctree)/include/linux/$(2) && echo -DCSPMU_HAVE_$(1))
 cspmu-features := $(call cspmu-has,HRTIMER_SETUP,hrtimer.h,void hrtimer_setup[^_]) \
+	$(call cspmu-has,HK_TYPE,sched/isolation.h,enum hk_type) \
+	$(call cspmu-has,IRQ_SET_AFFINITY,interrupt.h,^(extern )?int irq_set_affinity.unsigned) \
 	$(call cspmu-has,PMU_PARENT,perf_event.h,struct device[[:space:]]+\*parent;) \
 	$(call cspmu-has,VOID_REMOVE,platform_device.h,void ..remove..struct platform_device)
 ccflags-y += $(cspmu-features)

@@ -12,10 +12,11 @@
 static bool is_in_container(int cpu, const char *uid)
 {
 	struct device *dev = get_cpu_device(cpu);
-	struct acpi_device *adev;
+	struct acpi_device *adev = dev ? ACPI_COMPANION(dev) : NULL;
 
-	for (adev = dev ? ACPI_COMPANION(dev) : NULL; adev; adev = acpi_dev_parent(adev))
-		if (acpi_dev_hid_uid_match(adev, ACPI_PROCESSOR_CONTAINER_HID, uid))
+	/* The parent of an ACPI device is one too. */
+	for (dev = adev ? &adev->dev : NULL; dev; dev = dev->parent)
+		if (acpi_dev_hid_uid_match(to_acpi_device(dev), ACPI_PROCESSOR_CONTAINER_HID, uid))
 			return true;
 	return false;
 }
@@ -36,6 +37,11 @@ static void find_cpus(const struct acpi_apmt_node *node, struct cpumask *cpus)
 	}
 }
 
+static int skip_unless_memory(struct acpi_resource *resource, void *unused)
+{
+	return acpi_dev_filter_resource_type(resource, IORESOURCE_MEM);
+}
+
 static void read_companion(const char *hid, u32 instance, struct cspmu_firmware *firmware)
 {
 	struct acpi_device *companion;
@@ -50,7 +56,7 @@ static void read_companion(const char *hid, u32 instance, struct cspmu_firmware 
 
 	if (!fwnode_property_read_u32(acpi_fwnode_handle(companion), "instance_id", &value))
 		firmware->root_complex = value;
-	if (acpi_dev_get_memory_resources(companion, &ranges) > 0)
+	if (acpi_dev_get_resources(companion, &ranges, skip_unless_memory, NULL) > 0)
 		firmware->companion = *list_first_entry(&ranges, struct resource_entry, node)->res;
 	acpi_dev_free_resource_list(&ranges);
 	acpi_dev_put(companion);
@@ -117,6 +123,8 @@ int cspmu_acpi_describe(struct platform_device *pdev, struct cspmu_firmware *fir
 	firmware->atomic = node->flags & ACPI_APMT_FLAGS_ATOMIC;
 	firmware->pmiidr = node->impl_id;
 	find_cpus(node, &firmware->cpus);
+	if (node->flags & ACPI_APMT_FLAGS_AFFINITY_PROC_CONTAINER)
+		firmware->container = node->proc_affinity;
 	describe_instance(node, firmware);
 	return 0;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Which events can run together. Counters, the shared filter and address windows are all resources
- * to claim; which counter or window an event gets is decided later, in schedule.c.
+ * Which settings can run together. Counters, the shared filter and address windows are all resources
+ * to claim; which counter or window a setting gets is decided later, in schedule.c.
  */
 #include "cspmu.h"
 
@@ -21,10 +21,10 @@ static int find_window(const struct cspmu_claims *claims, const struct cspmu_set
 }
 
 /**
- * cspmu_claim() - add what an event needs to a set of claims, if there is room
+ * cspmu_claim() - add what a setting needs to a set of claims, if there is room
  * @cspmu: the PMU
  * @claims: the set
- * @setting: what the event needs
+ * @setting: a setting that is not in the set yet
  *
  * Return: NULL, or why it does not fit.
  */
@@ -33,7 +33,7 @@ const char *cspmu_claim(const struct cspmu *cspmu, struct cspmu_claims *claims,
 {
 	if (setting->cycles) {
 		if (claims->cycles)
-			return "there is only one cycle counter";
+			return "its cycles events have different filters, and there is one cycle counter";
 		claims->cycles = true;
 		return NULL;
 	}

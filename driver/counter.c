@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Starting, stopping and reading the counters, and widening them to 64 bits. While the PMU is awake
- * PMCR.E stays set and no running counter is written, because either would lose traffic.
+ * Starting and reading the counters, and widening them to 64 bits. No running counter is written,
+ * because that would lose traffic.
  */
 #include <linux/io.h>
 
@@ -19,79 +19,19 @@ void cspmu_write_set(void __iomem *first, const struct cspmu_set *set)
 			writel_relaxed(set->word[word], first + 4 * word);
 }
 
-static void write_pmcr(struct cspmu *cspmu, u32 value)
+void cspmu_write_pmcr(struct cspmu *cspmu, u32 value)
 {
 	writel_relaxed(value, cspmu->page0 + (cspmu->ext64 ? PMCR_EXT64 : PMCR));
 }
 
-/**
- * cspmu_quieten() - undo whatever was left running, by us, firmware or an earlier kernel
- * @cspmu: the PMU
- */
-void cspmu_quieten(struct cspmu *cspmu)
-{
-	unsigned int word;
-
-	write_pmcr(cspmu, 0);
-	/* Counters that we have no use for could interrupt too. */
-	for (word = 0; word < CSPMU_CLAIMED_COUNTERS / 32; word++) {
-		u32 bits = cspmu_implemented(cspmu, word);
-
-		if (!bits)
-			break;
-		writel_relaxed(bits, cspmu->page0 + PMCNTENCLR + 4 * word);
-		writel_relaxed(bits, cspmu->page0 + PMINTENCLR + 4 * word);
-		writel_relaxed(bits, cspmu->page1 + PMOVSCLR + 4 * word);
-	}
-	cspmu_filters_clear(cspmu);
-}
-
-/**
- * cspmu_wake() - get the hardware ready for events, whatever state it is in
- * @cspmu: a PMU that is asleep
- */
-void cspmu_wake(struct cspmu *cspmu)
-{
-	unsigned long flags;
-
-	/* Nobody else touches a sleeping PMU, so this needs no lock. */
-	cspmu_quieten(cspmu);
-	/* A stopped counter cannot overflow, so the interrupts may stay enabled. */
-	if (cspmu->line)
-		cspmu_write_set(cspmu->page0 + PMINTENSET, &cspmu->counters);
-	write_pmcr(cspmu, PMCR_E);
-
-	raw_spin_lock_irqsave(&cspmu->lock, flags);
-	cspmu->power = CSPMU_AWAKE;
-	raw_spin_unlock_irqrestore(&cspmu->lock, flags);
-}
-
-/**
- * cspmu_sleep() - leave the hardware quiet, and touch it no more
- * @cspmu: the PMU
- */
-void cspmu_sleep(struct cspmu *cspmu)
-{
-	enum cspmu_power before;
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&cspmu->lock, flags);
-	before = cspmu->power;
-	cspmu->power = CSPMU_ASLEEP;
-	raw_spin_unlock_irqrestore(&cspmu->lock, flags);
-
-	if (before != CSPMU_ASLEEP)
-		cspmu_quieten(cspmu);
-}
-
-static void __iomem *counter_register(const struct cspmu *cspmu, unsigned int index)
+void __iomem *cspmu_counter_register(const struct cspmu *cspmu, unsigned int index)
 {
 	return cspmu->page1 + PMEVCNTR + index * (cspmu->width > 32 ? 8 : 4);
 }
 
 static void write_zero(struct cspmu *cspmu, unsigned int index)
 {
-	void __iomem *reg = counter_register(cspmu, index);
+	void __iomem *reg = cspmu_counter_register(cspmu, index);
 
 	if (cspmu->width > 32 && cspmu->firmware.atomic) {
 		writeq_relaxed(0, reg);
@@ -104,8 +44,8 @@ static void write_zero(struct cspmu *cspmu, unsigned int index)
 
 /**
  * cspmu_counters_start() - start stopped counters from zero, all at once
- * @cspmu: the PMU
- * @set: the counters
+ * @cspmu: the PMU, stopped if it must be
+ * @set: the counters, each with a total
  */
 void cspmu_counters_start(struct cspmu *cspmu, const struct cspmu_set *set)
 {
@@ -120,39 +60,28 @@ void cspmu_counters_start(struct cspmu *cspmu, const struct cspmu_set *set)
 		struct cspmu_counter *counter = &cspmu->counter[index];
 
 		/* One write resets all event counters, which is harmless if none is running. */
-		if (!cspmu_set_has(&cspmu->event_counters, index))
+		if (cspmu->can_reset && counter->total->setting.cycles)
 			reset |= PMCR_C;
-		else if (cspmu_set_empty(&others))
+		else if (cspmu->can_reset && cspmu_set_empty(&others))
 			reset |= PMCR_P;
 		else
 			write_zero(cspmu, index);
-		counter->value = 0;
-		counter->wrapped = 0;
+		counter->base = counter->total->value;
 		counter->high = 0;
 		cspmu_set_add(&cspmu->running, index);
 	}
 	if (reset)
-		write_pmcr(cspmu, PMCR_E | reset);
+		cspmu_write_pmcr(cspmu, cspmu->must_stop ? reset : PMCR_E | reset);
 
-	/* A counter can wrap between its last owner's final reading and its stop. */
+	/* A counter can wrap between its last user's final reading and its stop. */
 	if (cspmu->width < 64)
 		cspmu_write_set(cspmu->page1 + PMOVSCLR, set);
 	cspmu_write_set(cspmu->page0 + PMCNTENSET, set);
 }
 
-void cspmu_counters_stop(struct cspmu *cspmu, const struct cspmu_set *set)
-{
-	unsigned int word;
-
-	if (cspmu->power != CSPMU_ASLEEP)
-		cspmu_write_set(cspmu->page0 + PMCNTENCLR, set);
-	for (word = 0; word < CSPMU_SET_WORDS; word++)
-		cspmu->running.word[word] &= ~set->word[word];
-}
-
 static u64 read_register(struct cspmu *cspmu, unsigned int index)
 {
-	void __iomem *reg = counter_register(cspmu, index);
+	void __iomem *reg = cspmu_counter_register(cspmu, index);
 	struct cspmu_counter *counter = &cspmu->counter[index];
 	unsigned int round;
 
@@ -200,13 +129,13 @@ bool cspmu_counters_collect_wraps(struct cspmu *cspmu, struct cspmu_set *set)
 
 	cspmu_write_set(cspmu->page1 + PMOVSCLR, set);
 	for_each_counter(index, set)
-		cspmu->counter[index].wrapped += BIT_ULL(cspmu->width);
+		cspmu->counter[index].base += BIT_ULL(cspmu->width);
 	cspmu->flags_changed = true;
 	return true;
 }
 
 /**
- * cspmu_counters_read() - bring the values of running counters up to date
+ * cspmu_counters_read() - bring the totals of running counters up to date
  * @cspmu: the PMU
  * @set: the counters
  *
@@ -219,16 +148,14 @@ void cspmu_counters_read(struct cspmu *cspmu, const struct cspmu_set *set)
 	struct cspmu_set unsure = *set;
 	unsigned int index, round = 0;
 
-	if (cspmu->power == CSPMU_ASLEEP)
-		return;
 	do {
 		for_each_counter(index, &unsure) {
 			struct cspmu_counter *counter = &cspmu->counter[index];
-			u64 value = counter->wrapped + (read_register(cspmu, index) & mask);
+			u64 value = counter->base + (read_register(cspmu, index) & mask);
 
 			/* A reading that precedes the collection of its wrap is a period short. */
-			if (cspmu->width == 64 || (s64)(value - counter->value) > 0)
-				counter->value = value;
+			if (cspmu->width == 64 || (s64)(value - counter->total->value) > 0)
+				counter->total->value = value;
 		}
 	} while (++round < MAX_ROUNDS && cspmu_counters_collect_wraps(cspmu, &unsure));
 }

@@ -7,9 +7,16 @@
 
 #include "cspmu.h"
 
+/* @first is PMEVTYPER, PMEVFILTR or PMEVFILT2R. */
+void __iomem *cspmu_selector_register(const struct cspmu *cspmu, unsigned int first,
+				      unsigned int index)
+{
+	return cspmu->page0 + first + index * (cspmu->ext64 ? 8 : 4);
+}
+
 static void write_selector(struct cspmu *cspmu, unsigned int first, unsigned int index, u64 value)
 {
-	void __iomem *reg = cspmu->page0 + first + index * (cspmu->ext64 ? 8 : 4);
+	void __iomem *reg = cspmu_selector_register(cspmu, first, index);
 
 	if (cspmu->ext64 && cspmu->firmware.atomic) {
 		writeq_relaxed(value, reg);
@@ -96,7 +103,7 @@ static unsigned int take_window(struct cspmu *cspmu, const struct cspmu_setting 
 
 	/* The claims guarantee that one is free. */
 	for_each_counter(i, &cspmu->event_counters)
-		if (cspmu->counter[i].owner)
+		if (cspmu->counter[i].total)
 			taken |= cspmu->counter[i].window;
 	i = ffz(taken);
 	program_window(cspmu, i, values, false);
@@ -134,7 +141,7 @@ void cspmu_filter_release(struct cspmu *cspmu, unsigned int index)
 {
 	struct cspmu_counter *counter = &cspmu->counter[index];
 
-	if (cspmu->power == CSPMU_ASLEEP || !(counter->filter & cspmu->model->shared_filter_bits))
+	if (!(counter->filter & cspmu->model->shared_filter_bits))
 		return;
 	counter->filter = 0;
 	write_selector(cspmu, PMEVFILTR, index, 0);

@@ -3,29 +3,42 @@
  * Which CPU serves a PMU, and whether the PMU can be expected to have power. An associated CPU is
  * preferred; without one any CPU holds the events, so that they outlive the gap.
  */
-#include <linux/topology.h>
+#include <linux/rcupdate.h>
 
 #include "cspmu.h"
 
-/* The first online CPU in @cpus other than @dying, or -1. */
-static int first_usable(const struct cpumask *cpus, int dying)
+static bool is_associated(const struct cspmu *cspmu, int cpu)
 {
-	int cpu;
-
-	for_each_cpu_and(cpu, cpus, cpu_online_mask)
-		if (cpu != dying)
-			return cpu;
-	return -1;
+	return cpumask_test_cpu(cpu, &cspmu->firmware.cpus);
 }
 
-static bool spans_its_package(const struct cpumask *cpus)
+/* On an isolated or tickless CPU, the PMU's interrupts and perf's timer would disturb a job. */
+static bool does_housekeeping(int cpu)
 {
-	int cpu, package = topology_physical_package_id(cpumask_first(cpus));
+	bool does;
 
-	for_each_present_cpu(cpu)
-		if (topology_physical_package_id(cpu) == package && !cpumask_test_cpu(cpu, cpus))
-			return false;
-	return true;
+	rcu_read_lock();
+	does = housekeeping_cpu(cpu, HK_TYPE_DOMAIN) && housekeeping_cpu(cpu, HK_TYPE_TICK);
+	rcu_read_unlock();
+	return does;
+}
+
+/* Each reason outweighs all that follow it. The last spares a move that gains nothing. */
+static int merit(const struct cspmu *cspmu, int cpu)
+{
+	return (cpu == cspmu->chosen_cpu) << 3 | is_associated(cspmu, cpu) << 2 |
+	       does_housekeeping(cpu) << 1 | (cpu == cspmu->cpu);
+}
+
+/* Return: -1 if no CPU but @dying is online. */
+static int best_cpu(const struct cspmu *cspmu, int dying)
+{
+	int cpu, best = -1;
+
+	for_each_online_cpu(cpu)
+		if (cpu != dying && (best < 0 || merit(cspmu, cpu) > merit(cspmu, best)))
+			best = cpu;
+	return best;
 }
 
 /**
@@ -42,11 +55,24 @@ bool cspmu_is_reachable(const struct cspmu *cspmu)
 {
 	const struct cspmu_firmware *firmware = &cspmu->firmware;
 
-	if (first_usable(&firmware->cpus, -1) >= 0)
+	if (cpumask_intersects(&firmware->cpus, cpu_online_mask))
 		return true;
-	if (!firmware->pmiidr && !spans_its_package(&firmware->cpus))
+	if (!firmware->pmiidr && !cspmu_spans_its_package(&firmware->cpus))
 		return false;
 	return cspmu_model_find(cspmu_read_pmiidr(cspmu), false)->always_powered;
+}
+
+/**
+ * cspmu_can_serve() - whether a PMU would count if this CPU served it
+ * @cspmu: an identified PMU
+ * @cpu: any number
+ *
+ * Return: true if it would.
+ */
+bool cspmu_can_serve(const struct cspmu *cspmu, unsigned int cpu)
+{
+	return cpu < nr_cpu_ids && cpu_online(cpu) &&
+	       (cspmu->model->always_powered || is_associated(cspmu, cpu));
 }
 
 /**
@@ -56,31 +82,26 @@ bool cspmu_is_reachable(const struct cspmu *cspmu)
  */
 void cspmu_place(struct cspmu *cspmu, int dying)
 {
-	int associated = first_usable(&cspmu->firmware.cpus, dying);
-	bool powered = associated >= 0 || cspmu->model->always_powered;
-	int cpu = cspmu->cpu;
+	int cpu = best_cpu(cspmu, dying);
+	unsigned long flags;
+	bool powered;
 
-	if (cpu < 0 || cpu == dying ||
-	    (associated >= 0 && !cpumask_test_cpu(cpu, &cspmu->firmware.cpus)))
-		cpu = associated >= 0 ? associated : first_usable(cpu_online_mask, dying);
 	if (cpu < 0 || cpu == cspmu->cpu)
 		return;
 
-	if (powered && cspmu->power == CSPMU_ASLEEP)
+	powered = cspmu_can_serve(cspmu, cpu);
+	if (powered)
 		cspmu_wake(cspmu);
-	if (!powered && cspmu->power == CSPMU_AWAKE) {
-		/* The events get their last reading as they leave, and then wait, not running. */
-		raw_spin_lock_irq(&cspmu->lock);
-		cspmu->power = CSPMU_DRAINING;
-		raw_spin_unlock_irq(&cspmu->lock);
-	}
+	/* Without power, events get their last reading as they leave, and then wait, not running. */
+	flags = cspmu_lock(cspmu);
+	cspmu->powered = powered;
+	cspmu_unlock(cspmu, flags);
 
 	if (cspmu->stage == CSPMU_PUBLISHED)
 		cspmu_migrate(cspmu, cpu);
 	else
 		cspmu->cpu = cpu;
-	cspmu_overflow_follow_cpu(cspmu);
-
 	if (!powered)
 		cspmu_sleep(cspmu);
+	cspmu_overflow_follow_cpu(cspmu);
 }

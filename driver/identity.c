@@ -64,18 +64,22 @@ u32 cspmu_implemented(const struct cspmu *cspmu, unsigned int word)
 
 static bool has_ext64(struct cspmu *cspmu)
 {
+	u32 devarch = readl_relaxed(cspmu->page0 + PMDEVARCH);
+	u32 part = FIELD_GET(PMDEVARCH_PART, devarch);
 	u32 counters = cspmu_implemented(cspmu, 0);
-	u32 devarch, part;
 
-	/* Only EXT64 lets the enables be written directly. cspmu_quieten() clears them again. */
-	writel_relaxed(counters, cspmu->page0 + PMCNTENCLR);
-	writel_relaxed(counters, cspmu->page0 + PMCNTEN_EXT64);
-	if (readl_relaxed(cspmu->page0 + PMCNTENCLR) & counters)
+	if (devarch & PMDEVARCH_PRESENT && (part == 0xaf4 || part == 0xaf5))
 		return true;
 
-	devarch = readl_relaxed(cspmu->page0 + PMDEVARCH);
-	part = FIELD_GET(PMDEVARCH_PART, devarch);
-	return devarch & PMDEVARCH_PRESENT && (part == 0xaf4 || part == 0xaf5);
+	/* A PMU that was left running may ignore this until it is stopped. */
+	writel_relaxed(counters, cspmu->page0 + PMCNTENCLR);
+	if (readl_relaxed(cspmu->page0 + PMCNTENCLR) & counters) {
+		writel_relaxed(0, cspmu->page0 + PMCR);
+		writel_relaxed(counters, cspmu->page0 + PMCNTENCLR);
+	}
+	/* Only EXT64 lets the enables be written directly. cspmu_quieten() clears them again. */
+	writel_relaxed(counters, cspmu->page0 + PMCNTEN_EXT64);
+	return readl_relaxed(cspmu->page0 + PMCNTENCLR) & counters;
 }
 
 static void map_windows(struct cspmu *cspmu)
@@ -118,8 +122,14 @@ int cspmu_identify(struct cspmu *cspmu)
 		return -ENODEV;
 	}
 
-	cspmu->ext64 = has_ext64(cspmu);
+	/* Before any write, and with the one error that lets another driver have the device. */
 	cspmu->pmiidr = cspmu_read_pmiidr(cspmu);
+	if (cspmu_model_is_jetson(cspmu->pmiidr)) {
+		dev_info(cspmu->dev, "a Jetson's PMU: left to NVIDIA's driver, which has its events\n");
+		return -ENODEV;
+	}
+
+	cspmu->ext64 = has_ext64(cspmu);
 	cspmu->model = cspmu_model_find(cspmu->pmiidr, cspmu->ext64);
 	cspmu->has_cycles = cspmu->pmcfgr & PMCFGR_CC && !cspmu->ext64;
 	for (word = 0; word < CSPMU_SET_WORDS / (cspmu->ext64 ? 2 : 1); word++)
@@ -130,6 +140,7 @@ int cspmu_identify(struct cspmu *cspmu)
 	if (cspmu->has_cycles)
 		cspmu_set_add(&cspmu->counters, CSPMU_CYCLE_COUNTER);
 	cspmu_quieten(cspmu);
+	cspmu_find_quirks(cspmu);
 
 	if (cspmu->model->naming == CSPMU_NAMING_ROOT_COMPLEX && cspmu->firmware.root_complex < 0) {
 		dev_err(cspmu->dev,

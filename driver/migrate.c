@@ -2,195 +2,260 @@
 /*
  * Moving a PMU's events to another CPU without changing what they count.
  *
- * perf_pmu_migrate_context() takes each event off the old CPU, waits for an RCU grace period with
- * the event's clocks stopped, and puts it on the new CPU enabled, even if its user had disabled it.
- * Repairs made after it returns would race with that user. But perf calls pmu_disable on both CPUs
- * while it still holds its locks, so the driver notes each event's state as it leaves and restores
- * it as it arrives. The counters run on meanwhile, and the gap is added to the event's times.
+ * perf_pmu_migrate_context() takes events off the old CPU, waits for an RCU grace period with their
+ * clocks stopped, and puts them on the new CPU enabled, whatever their users had chosen. So a running
+ * event keeps its claim, and with it its counter, through that pause. A disabled one is noted before
+ * it leaves, counts nothing when it arrives, and is disabled again with perf_event_disable().
+ *
+ * Until then perf takes it for enabled, and would drop a request to enable it without calling the
+ * driver. Nothing that perf exports closes that gap. It is kept short, and events that seem about to
+ * be enabled are given time before the move begins.
  */
 #include <linux/delay.h>
+#include <linux/jiffies.h>
 #include <linux/smp.h>
-#include <linux/timekeeping.h>
 
 #include "cspmu.h"
 
+/* A tool opens its events disabled, and enables them within this time. */
+#define START_WAIT_MS 200
 /* How long to wait for a perf_event_open() that chose the old CPU just before the move. */
 #define STRAGGLER_WAIT_MS 2000
 
-static bool is_attached(const struct perf_event *perf, int cpu)
+static bool is_leaving(const struct cspmu *cspmu, const struct cspmu_event *event)
 {
-	return READ_ONCE(perf->attach_state) & PERF_ATTACH_CONTEXT && READ_ONCE(perf->cpu) == cpu;
+	return READ_ONCE(event->perf->cpu) == cspmu->move.from;
 }
 
-static void note_departure(struct cspmu_event *event, u64 now)
+static bool is_installed_here(const struct perf_event *perf)
 {
-	struct cspmu_passage *passage = &event->passage;
-
-	passage->disabled = event->perf->state == PERF_EVENT_STATE_OFF;
-	passage->leader_disabled = event->perf->group_leader->state == PERF_EVENT_STATE_OFF;
-	if (now)
-		passage->seen = now;
-	/* Anything deleted before this migration has no gap to make up. */
-	if (!passage->under_way)
-		passage->parked = passage->seen;
-	passage->under_way = passage->seen;
+	/* perf sets an arriving event's CPU and state before it attaches it. */
+	return smp_load_acquire(&perf->attach_state) & PERF_ATTACH_CONTEXT &&
+	       READ_ONCE(perf->cpu) == smp_processor_id();
 }
 
 /**
- * cspmu_migration_expect() - note the state of an event that may leave without being seen
+ * cspmu_move_note() - remember whether an event that has yet to move is disabled
  * @cspmu: the PMU, locked
- * @event: an open event
- *
- * perf installs a disabled event without calling the driver, perhaps later than the marker.
+ * @event: an open event, which perf has not taken off its CPU
  */
-void cspmu_migration_expect(struct cspmu *cspmu, struct cspmu_event *event)
+void cspmu_move_note(struct cspmu *cspmu, struct cspmu_event *event)
 {
-	if (event->perf->cpu == cspmu->leaving)
-		note_departure(event, ktime_get_mono_fast_ns());
+	if (is_leaving(cspmu, event))
+		event->disabled = READ_ONCE(event->perf->state) == PERF_EVENT_STATE_OFF;
 }
 
-static void keep_disabled(struct perf_event *perf)
+/* Keep up with users on the old CPU, and with disable_again() on the new one. */
+static void follow_states(struct cspmu *cspmu)
 {
-	if (perf->state == PERF_EVENT_STATE_INACTIVE)
-		perf->state = PERF_EVENT_STATE_OFF;
-}
-
-static void note_arrival(struct cspmu_event *event, u64 now)
-{
-	struct cspmu_passage *passage = &event->passage;
-	struct perf_event *perf = event->perf;
-
-	/* A member arrives first, and perf may stamp it with a time from long ago. */
-	perf->tstamp = perf->group_leader->tstamp;
-	if (passage->disabled)
-		keep_disabled(perf);
-	if (passage->leader_disabled)
-		keep_disabled(perf->group_leader);
-	if (perf->state > PERF_EVENT_STATE_OFF && perf->group_leader->state > PERF_EVENT_STATE_OFF)
-		perf->total_time_enabled += now - passage->seen;
-	passage->seen = now;
-	passage->under_way = false;
-}
-
-/**
- * cspmu_migration_observe() - look at this CPU's events, if a migration is under way
- * @cspmu: the PMU, locked
- * @time_is_current: perf has just brought its clock up to date, as it has in pmu_disable
- */
-void cspmu_migration_observe(struct cspmu *cspmu, bool time_is_current)
-{
-	int cpu = smp_processor_id();
 	struct cspmu_event *event;
-	u64 now;
 
-	if (likely(cspmu->leaving < 0))
-		return;
-
-	now = time_is_current ? ktime_get_mono_fast_ns() : 0;
 	list_for_each_entry(event, &cspmu->events, node) {
-		/* A group's time runs only while its leader is there too. */
-		if (!is_attached(event->perf, cpu) || !is_attached(event->perf->group_leader, cpu))
+		if (!is_installed_here(event->perf))
 			continue;
-		if (cpu == cspmu->leaving)
-			note_departure(event, now);
-		else if (event->passage.under_way && now)
-			note_arrival(event, now);
+		if (is_leaving(cspmu, event))
+			cspmu_move_note(cspmu, event);
+		else if (READ_ONCE(event->perf->state) <= PERF_EVENT_STATE_OFF)
+			event->disabled = false;
 	}
 }
 
-/* Whether a deleted event is only on its way to another CPU. */
-bool cspmu_migration_keeps_counter(const struct cspmu *cspmu, const struct cspmu_event *event)
+/* Up to Linux 6.1, an event that is being disabled gets that state only after the last callback. */
+static void look_again(struct irq_work *work)
 {
-	const struct cspmu_passage *passage = &event->passage;
+	struct cspmu *cspmu = container_of(work, struct cspmu, move.look_again);
+	unsigned long flags = cspmu_lock(cspmu);
 
-	return cspmu->power == CSPMU_AWAKE && passage->under_way && !passage->disabled &&
-	       !passage->leader_disabled;
+	if (cspmu->move.from >= 0)
+		follow_states(cspmu);
+	cspmu_unlock(cspmu, flags);
 }
 
-/* The event has got its running counter back, so it was running all along. */
-void cspmu_migration_resume(struct cspmu_event *event)
+/* The mover runs on the old CPU, so perf calls back in its task and not from an interrupt. */
+static bool is_mover(const struct cspmu *cspmu)
 {
-	struct cspmu_passage *passage = &event->passage;
-	struct perf_event *perf = event->perf;
-
-	if (passage->seen == passage->parked)
-		return;
-	perf->total_time_running = min(perf->total_time_running + passage->seen - passage->parked,
-				       perf->total_time_enabled);
-	passage->parked = passage->seen;
+	return in_task() && current == cspmu->move.mover;
 }
 
-/*
- * perf calls the driver only when it removes a running event. A new, pinned one goes ahead of the
- * flexible ones on every kernel. So a marker of that kind, which counts nothing, shows the driver
- * each event as its user left it, at a moment when no user can change it any more.
+/**
+ * cspmu_move_observe() - see what a batch of changes on this CPU means for a move
+ * @cspmu: the PMU, locked
  */
-static void migrate_once(struct cspmu *cspmu, int from, int to)
-{
-	struct perf_event_attr attr = { .type = cspmu->pmu.type,
-					.size = sizeof(attr),
-					.pinned = 1 };
-	struct perf_event *marker;
-
-	WRITE_ONCE(cspmu->marking, current);
-	marker = perf_event_create_kernel_counter(&attr, from, NULL, NULL, NULL);
-	WRITE_ONCE(cspmu->marking, NULL);
-
-	perf_pmu_migrate_context(&cspmu->pmu, from, to);
-	if (!IS_ERR(marker))
-		perf_event_release_kernel(marker);
-}
-
-/* Stop the counters of any event that was closed on the way. Runs on the new CPU, between calls. */
-static void finish(void *data)
-{
-	struct cspmu *cspmu = data;
-	struct cspmu_event *event;
-
-	raw_spin_lock(&cspmu->lock);
-	cspmu->leaving = -1;
-	list_for_each_entry(event, &cspmu->events, node)
-		event->passage = (struct cspmu_passage){};
-	cspmu_schedule(cspmu);
-	raw_spin_unlock(&cspmu->lock);
-}
-
-static bool has_events_on(struct cspmu *cspmu, int cpu)
+void cspmu_move_observe(struct cspmu *cspmu)
 {
 	struct cspmu_event *event;
-	bool found = false;
 
-	raw_spin_lock_irq(&cspmu->lock);
-	list_for_each_entry(event, &cspmu->events, node)
-		found |= READ_ONCE(event->perf->cpu) == cpu &&
-			 READ_ONCE(event->perf->state) >= PERF_EVENT_STATE_ERROR;
-	raw_spin_unlock_irq(&cspmu->lock);
+	if (likely(cspmu->move.from < 0) || is_mover(cspmu))
+		return;
+
+	follow_states(cspmu);
+	irq_work_queue(&cspmu->move.look_again);
+
+	/* A leader arrives last. If perf has not added its group then, it is another's turn. */
+	list_for_each_entry(event, &cspmu->events, node) {
+		if (event->in_transit && !is_leaving(cspmu, event) &&
+		    is_installed_here(event->perf) &&
+		    is_installed_here(event->perf->group_leader)) {
+			event->in_transit = false;
+			cspmu_event_leave(cspmu, event);
+		}
+	}
+}
+
+/**
+ * cspmu_move_handles_add() - deal with an event that perf adds because of a move
+ * @cspmu: the PMU, locked
+ * @event: the event
+ *
+ * Return: false if this is an ordinary add.
+ */
+bool cspmu_move_handles_add(struct cspmu *cspmu, struct cspmu_event *event)
+{
+	struct perf_event *leader = event->perf->group_leader;
+	struct cspmu_event *first = leader->pmu == &cspmu->pmu ? leader->pmu_private : event;
+
+	if (likely(cspmu->move.from < 0) || is_leaving(cspmu, event))
+		return false;
+	if (event->in_transit) {
+		event->in_transit = false;
+		return true;
+	}
+	event->ignored = event->disabled || first->disabled;
+	return event->ignored;
+}
+
+/**
+ * cspmu_move_handles_del() - deal with an event that perf deletes because of a move
+ * @cspmu: the PMU, locked
+ * @event: the event
+ *
+ * Return: false if this is an ordinary del.
+ */
+bool cspmu_move_handles_del(struct cspmu *cspmu, struct cspmu_event *event)
+{
+	if (event->ignored) {
+		event->ignored = false;
+		return true;
+	}
+	event->in_transit = is_mover(cspmu) && cspmu->powered;
+	if (event->in_transit)
+		event->disabled = false;
+	return event->in_transit;
+}
+
+/* Return: how many events have yet to move. @starting: one of them may be enabled any moment. */
+static unsigned int note_remaining(struct cspmu *cspmu, bool *starting)
+{
+	unsigned long lately = jiffies - msecs_to_jiffies(START_WAIT_MS);
+	unsigned long flags = cspmu_lock(cspmu);
+	struct cspmu_event *event;
+	unsigned int count = 0;
+
+	*starting = false;
+	list_for_each_entry(event, &cspmu->events, node) {
+		if (!is_leaving(cspmu, event) ||
+		    READ_ONCE(event->perf->state) < PERF_EVENT_STATE_ERROR)
+			continue;
+		cspmu_move_note(cspmu, event);
+		*starting |= event->disabled && time_after(event->last_used, lately);
+		count++;
+	}
+	cspmu_unlock(cspmu, flags);
+	return count;
+}
+
+/* Return: of the events that a move has enabled, the likeliest to be used next, or NULL. */
+static struct cspmu_event *next_to_disable(struct cspmu *cspmu, struct cspmu_event *done)
+{
+	unsigned long flags = cspmu_lock(cspmu);
+	struct cspmu_event *event, *found = NULL;
+
+	/* One that perf has added again unseen would run without counting, so it is not done. */
+	if (done && !done->ignored)
+		done->disabled = false;
+	list_for_each_entry(event, &cspmu->events, node) {
+		if (event->disabled && !is_leaving(cspmu, event)) {
+			found = event;
+			break;
+		}
+	}
+	cspmu_unlock(cspmu, flags);
 	return found;
+}
+
+static void disable_again(struct cspmu *cspmu)
+{
+	struct cspmu_event *event = NULL;
+
+	while ((event = next_to_disable(cspmu, event)))
+		perf_event_disable(event->perf);
+}
+
+/* From Linux 6.2 until a fix in 2026, each call moves only one pinned and one flexible group. */
+static void move_all(struct work_struct *work)
+{
+	struct cspmu *cspmu = container_of(work, struct cspmu, move.work);
+	unsigned long start_by = jiffies + msecs_to_jiffies(START_WAIT_MS);
+	unsigned long give_up = jiffies;
+	unsigned int remaining, before = UINT_MAX;
+	bool starting;
+
+	cspmu->move.mover = current;
+	mutex_lock(&cspmu->move.keep_open);
+	while ((remaining = note_remaining(cspmu, &starting))) {
+		if (remaining < before)
+			give_up = jiffies + msecs_to_jiffies(STRAGGLER_WAIT_MS);
+		else if (time_after(jiffies, give_up))
+			break;
+
+		if (!starting || time_after(jiffies, start_by)) {
+			perf_pmu_migrate_context(&cspmu->pmu, cspmu->move.from, cspmu->cpu);
+			disable_again(cspmu);
+		}
+		mutex_unlock(&cspmu->move.keep_open);
+		if (remaining >= before)
+			fsleep(USEC_PER_MSEC);
+		before = remaining;
+		mutex_lock(&cspmu->move.keep_open);
+	}
+	mutex_unlock(&cspmu->move.keep_open);
+	cspmu->move.mover = NULL;
+
+	if (remaining)
+		dev_warn(cspmu->dev, "%s: perf has left %u events on CPU %d\n", cspmu->name,
+			 remaining, cspmu->move.from);
 }
 
 /**
  * cspmu_migrate() - hand the PMU and its events to another CPU
  * @cspmu: a published PMU
- * @to: an online CPU other than the PMU's
+ * @to: an online CPU other than the PMU's, which is online too
  */
 void cspmu_migrate(struct cspmu *cspmu, int to)
 {
-	unsigned long deadline = jiffies + msecs_to_jiffies(STRAGGLER_WAIT_MS);
+	unsigned long flags = cspmu_lock(cspmu);
 	struct cspmu_event *event;
-	int from = cspmu->cpu;
 
-	raw_spin_lock_irq(&cspmu->lock);
+	cspmu->move.from = cspmu->cpu;
 	WRITE_ONCE(cspmu->cpu, to);
-	cspmu->leaving = from;
-	list_for_each_entry(event, &cspmu->events, node)
-		cspmu_migration_expect(cspmu, event);
-	raw_spin_unlock_irq(&cspmu->lock);
+	cspmu_unlock(cspmu, flags);
 
-	while (has_events_on(cspmu, from)) {
-		migrate_once(cspmu, from, to);
-		if (!has_events_on(cspmu, from) || time_after(jiffies, deadline))
-			break;
-		fsleep(USEC_PER_MSEC);
-	}
-	smp_call_function_single(to, finish, cspmu, true);
+	/* With priority over the users whom perf wakes at the end of the pause. */
+	queue_work_on(cspmu->move.from, system_highpri_wq, &cspmu->move.work);
+	flush_work(&cspmu->move.work);
+
+	flags = cspmu_lock(cspmu);
+	cspmu->move.from = -1;
+	list_for_each_entry(event, &cspmu->events, node)
+		event->disabled = false;
+	cspmu_unlock(cspmu, flags);
+	irq_work_sync(&cspmu->move.look_again);
+}
+
+void cspmu_move_init(struct cspmu *cspmu)
+{
+	cspmu->move.from = -1;
+	INIT_WORK(&cspmu->move.work, move_all);
+	init_irq_work(&cspmu->move.look_again, look_again);
+	mutex_init(&cspmu->move.keep_open);
 }

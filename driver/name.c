@@ -4,35 +4,6 @@
 
 #include "cspmu.h"
 
-static bool is_first_of_package(int cpu)
-{
-	int earlier;
-
-	for_each_possible_cpu(earlier)
-		if (topology_physical_package_id(earlier) == topology_physical_package_id(cpu))
-			break;
-	return earlier == cpu;
-}
-
-/* Package ids are arbitrary and NUMA may be off, so packages are ranked by their first CPU. */
-static unsigned int find_socket(const struct cspmu *cspmu)
-{
-	int first = cpumask_first(&cspmu->firmware.cpus), cpu;
-	unsigned int packages = 0, rank = 0;
-
-	for_each_possible_cpu(cpu) {
-		if (!is_first_of_package(cpu))
-			continue;
-		if (topology_physical_package_id(cpu) == topology_physical_package_id(first))
-			rank = packages;
-		packages++;
-	}
-	/* Firmware that describes no packages leaves only the nodes to go by. */
-	if (packages == 1 && cspmu->model->naming >= CSPMU_NAMING_SOCKET)
-		return max(cpu_to_node(first), 0);
-	return rank;
-}
-
 static const struct cspmu *namesake(const struct cspmu *cspmu, const struct list_head *all)
 {
 	const struct cspmu *other;
@@ -81,7 +52,7 @@ void cspmu_choose_name(struct cspmu *cspmu, const struct list_head *all)
 	const struct cspmu *other;
 	unsigned int attempt = 0;
 
-	cspmu->socket = find_socket(cspmu);
+	cspmu->socket = cspmu_find_socket(cspmu);
 	for (;;) {
 		format_name(cspmu, attempt);
 		other = namesake(cspmu, all);

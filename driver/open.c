@@ -63,30 +63,86 @@ static int check_config(struct cspmu *cspmu, struct perf_event *perf)
 	return 0;
 }
 
+/* Events with one setting claim one counter, so a check passes over a total that it has met. */
+static const char *claim_total(struct cspmu *cspmu, struct cspmu_claims *claims,
+			       struct cspmu_total *total)
+{
+	if (total->last_check == cspmu->checks)
+		return NULL;
+	total->last_check = cspmu->checks;
+	return cspmu_claim(cspmu, claims, &total->setting);
+}
+
 static const char *claim_member(struct cspmu *cspmu, struct cspmu_claims *claims,
 				struct perf_event *member)
 {
 	struct cspmu_event *event = member->pmu_private;
 
 	if (member->pmu == &cspmu->pmu)
-		return cspmu_claim(cspmu, claims, &event->setting);
+		return claim_total(cspmu, claims, event->total);
 	return is_software_event(member) ? NULL : "it has events of another PMU";
 }
 
 /* Against an empty PMU: what others are running decides when a group runs, not whether. */
-static int check_group(struct cspmu *cspmu, struct perf_event *perf,
-		       const struct cspmu_setting *setting)
+static int check_group(struct cspmu *cspmu, struct perf_event *perf, struct cspmu_total *total)
 {
 	struct perf_event *leader = perf->group_leader, *sibling;
 	struct cspmu_claims claims = {};
-	const char *why = cspmu_claim(cspmu, &claims, setting);
+	const char *why;
 
+	mutex_lock(&cspmu->totals_lock);
+	cspmu->checks++;
+	why = claim_total(cspmu, &claims, total);
 	if (leader != perf) {
 		why = why ?: claim_member(cspmu, &claims, leader);
 		for_each_sibling_event(sibling, leader)
 			why = why ?: claim_member(cspmu, &claims, sibling);
 	}
+	mutex_unlock(&cspmu->totals_lock);
 	return why ? refuse(cspmu, -EINVAL, "the group could never run: %s", why) : 0;
+}
+
+static struct cspmu_total *find_or_add_total(struct cspmu *cspmu,
+					     const struct cspmu_setting *setting)
+{
+	struct cspmu_total *total;
+
+	list_for_each_entry(total, &cspmu->totals, node)
+		if (cspmu_model_same_counter(cspmu->model, &total->setting, setting))
+			return total;
+
+	total = kzalloc(sizeof(*total), GFP_KERNEL);
+	if (!total)
+		return NULL;
+	total->setting = *setting;
+	total->index = -1;
+	INIT_LIST_HEAD(&total->waiting);
+	list_add(&total->node, &cspmu->totals);
+	return total;
+}
+
+static struct cspmu_total *get_total(struct cspmu *cspmu, const struct cspmu_setting *setting)
+{
+	struct cspmu_total *total;
+
+	mutex_lock(&cspmu->totals_lock);
+	total = find_or_add_total(cspmu, setting);
+	if (total)
+		total->opens++;
+	mutex_unlock(&cspmu->totals_lock);
+	return total;
+}
+
+/* perf has deleted an event before it closes it, so the last one leaves no counter running. */
+static void put_total(struct cspmu *cspmu, struct cspmu_total *total)
+{
+	mutex_lock(&cspmu->totals_lock);
+	if (!--total->opens) {
+		list_del(&total->node);
+		if (!WARN_ON_ONCE(total->claims || total->index >= 0))
+			kfree(total);
+	}
+	mutex_unlock(&cspmu->totals_lock);
 }
 
 static void close_event(struct perf_event *perf)
@@ -95,13 +151,41 @@ static void close_event(struct perf_event *perf)
 	struct cspmu_event *event = perf->pmu_private;
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&cspmu->lock, flags);
+	mutex_lock(&cspmu->move.keep_open);
+	flags = cspmu_lock(cspmu);
 	list_del(&event->node);
-	/* Only a migration leaves a counter running for a deleted event; its end will stop it. */
-	if (event->index >= 0)
-		cspmu->counter[event->index].owner = NULL;
-	raw_spin_unlock_irqrestore(&cspmu->lock, flags);
+	cspmu_unlock(cspmu, flags);
+	mutex_unlock(&cspmu->move.keep_open);
+
+	put_total(cspmu, event->total);
 	kfree(event);
+}
+
+static struct cspmu_event *new_event(struct cspmu *cspmu, struct perf_event *perf,
+				     const struct cspmu_setting *setting)
+{
+	struct cspmu_event *event = kzalloc(sizeof(*event), GFP_KERNEL);
+	int ret = -ENOMEM;
+
+	if (!event)
+		return ERR_PTR(ret);
+	event->total = get_total(cspmu, setting);
+	if (!event->total)
+		goto free_event;
+	ret = check_group(cspmu, perf, event->total);
+	if (ret)
+		goto put_total;
+
+	event->perf = perf;
+	event->last_used = jiffies;
+	INIT_LIST_HEAD(&event->changed);
+	return event;
+
+put_total:
+	put_total(cspmu, event->total);
+free_event:
+	kfree(event);
+	return ERR_PTR(ret);
 }
 
 int cspmu_event_open(struct perf_event *perf)
@@ -112,12 +196,11 @@ int cspmu_event_open(struct perf_event *perf)
 	struct cspmu *cspmu = to_cspmu(perf->pmu);
 	struct cspmu_setting setting;
 	struct cspmu_event *event;
+	unsigned long flags;
 	int ret;
 
 	if (perf->attr.type != perf->pmu->type)
 		return -ENOENT;
-	if (READ_ONCE(cspmu->marking) == current)
-		return 0;
 	ret = check_mode(cspmu, perf) ?: check_config(cspmu, perf);
 	if (ret)
 		return ret;
@@ -129,27 +212,20 @@ int cspmu_event_open(struct perf_event *perf)
 		cspmu_model_inherit(cspmu->model, &config, &leader_config);
 	}
 	setting = cspmu_model_setting(cspmu->model, &config);
-	ret = check_group(cspmu, perf, &setting);
-	if (ret)
-		return ret;
+	event = new_event(cspmu, perf, &setting);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
 
-	event = kzalloc(sizeof(*event), GFP_KERNEL);
-	if (!event)
-		return -ENOMEM;
-	event->perf = perf;
-	event->setting = setting;
-	event->index = -1;
-	INIT_LIST_HEAD(&event->waiting);
 	perf->pmu_private = event;
 	perf->destroy = close_event;
 	/* Any CPU can read under the lock, which spares the serving one an interrupt. */
 	perf->event_caps |= PERF_EV_CAP_READ_ACTIVE_PKG;
 
-	/* In one step, so that a migration either sees the event or has already changed the CPU. */
-	raw_spin_lock_irq(&cspmu->lock);
+	/* In one step, so that a move either sees the event or has already changed the CPU. */
+	flags = cspmu_lock(cspmu);
 	perf->cpu = follows ? leader->cpu : cspmu->cpu;
-	list_add_tail(&event->node, &cspmu->events);
-	cspmu_migration_expect(cspmu, event);
-	raw_spin_unlock_irq(&cspmu->lock);
+	list_add(&event->node, &cspmu->events);
+	cspmu_move_note(cspmu, event);
+	cspmu_unlock(cspmu, flags);
 	return 0;
 }

@@ -34,15 +34,14 @@ static LIST_HEAD(lines);
 static bool serve(struct cspmu *cspmu)
 {
 	struct cspmu_set counters = cspmu->counters;
+	unsigned long flags = cspmu_lock(cspmu);
 	bool changed;
 
-	raw_spin_lock(&cspmu->lock);
-	if (cspmu->power != CSPMU_ASLEEP &&
-	    (cspmu->flags_changed || !cspmu_set_empty(&cspmu->running)))
+	if (cspmu->awake && (cspmu->flags_changed || !cspmu_set_empty(&cspmu->running)))
 		cspmu_counters_collect_wraps(cspmu, &counters);
 	changed = cspmu->flags_changed;
 	cspmu->flags_changed = false;
-	raw_spin_unlock(&cspmu->lock);
+	cspmu_unlock(cspmu, flags);
 	return changed;
 }
 
@@ -95,47 +94,50 @@ static struct cspmu_line *get_line(int irq)
 	return line;
 }
 
-static void start_timer(struct cspmu *cspmu)
+/**
+ * cspmu_overflow_start_timer() - poll the flags, if the PMU needs that, until no counter runs
+ * @cspmu: the PMU, not locked: a BPF program can ask for that lock while it holds the timers'
+ */
+void cspmu_overflow_start_timer(struct cspmu *cspmu)
 {
-	hrtimer_start(&cspmu->timer, ns_to_ktime(cspmu->poll_ns), HRTIMER_MODE_REL_PINNED_HARD);
+	if (cspmu->poll_ns)
+		hrtimer_start(&cspmu->timer, ns_to_ktime(cspmu->poll_ns),
+			      HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+static void poll_flags(void *data)
+{
+	struct cspmu *cspmu = data;
+	unsigned long flags = cspmu_lock(cspmu);
+	struct cspmu_set counters = cspmu->running;
+	bool idle = cspmu_set_empty(&counters);
+
+	cspmu_counters_collect_wraps(cspmu, &counters);
+	cspmu_unlock(cspmu, flags);
+	if (!idle)
+		cspmu_overflow_start_timer(cspmu);
 }
 
 static enum hrtimer_restart cspmu_timer(struct hrtimer *timer)
 {
-	struct cspmu *cspmu = container_of(timer, struct cspmu, timer);
-	struct cspmu_set counters;
-
-	raw_spin_lock(&cspmu->lock);
-	counters = cspmu->running;
-	if (cspmu->power != CSPMU_ASLEEP && !cspmu_set_empty(&counters)) {
-		cspmu_counters_collect_wraps(cspmu, &counters);
-		/* Not forwarded: another CPU may have restarted it while we waited for the lock. */
-		start_timer(cspmu);
-	}
-	raw_spin_unlock(&cspmu->lock);
+	/* Started and not forwarded, since another CPU may have started it meanwhile. */
+	poll_flags(container_of(timer, struct cspmu, timer));
 	return HRTIMER_NORESTART;
 }
 
 /**
- * cspmu_overflow_follow_counters() - run the timer only while counters run
- * @cspmu: the PMU, locked
- * @was_idle: no counter ran before this change
+ * cspmu_overflow_follow_cpu() - take the interrupt or the timer on the CPU that serves the PMU
+ * @cspmu: the PMU
  */
-void cspmu_overflow_follow_counters(struct cspmu *cspmu, bool was_idle)
-{
-	if (!cspmu->poll_ns)
-		return;
-	if (cspmu_set_empty(&cspmu->running))
-		hrtimer_try_to_cancel(&cspmu->timer);
-	else if (was_idle)
-		start_timer(cspmu);
-}
-
-/* Only for the sake of locality, so a failure does not matter. */
 void cspmu_overflow_follow_cpu(struct cspmu *cspmu)
 {
+	/* An interrupt that stays where it is still works, so a failure does not matter. */
 	if (cspmu->line)
-		irq_set_affinity(cspmu->irq, cpumask_of(cspmu->cpu));
+		cspmu_compat_set_irq_affinity(cspmu->irq, cpumask_of(cspmu->cpu));
+	if (cspmu->poll_ns) {
+		hrtimer_cancel(&cspmu->timer);
+		smp_call_function_single(cspmu->cpu, poll_flags, cspmu, true);
+	}
 }
 
 /**

@@ -4,12 +4,13 @@
 #include <linux/io.h>
 #include <linux/mutex.h>
 #include <linux/of.h>
+#include <linux/pm.h>
 #include <linux/sizes.h>
 
 #include "cspmu.h"
 
 static LIST_HEAD(all_pmus);
-/* Protects the list and each PMU's stage. Taken inside the CPU hotplug lock. */
+/* Protects the list, and each PMU's stage, suspension and CPU. Taken inside the hotplug lock. */
 static DEFINE_MUTEX(all_pmus_lock);
 static bool loaded;
 static int hotplug_state;
@@ -30,7 +31,7 @@ static int identify(struct cspmu *cspmu)
 {
 	int ret;
 
-	if (cspmu->stage != CSPMU_UNREACHED || !cspmu_is_reachable(cspmu))
+	if (cspmu->stage != CSPMU_UNREACHED || cspmu->suspended || !cspmu_is_reachable(cspmu))
 		return 0;
 	ret = cspmu_identify(cspmu);
 	if (!ret)
@@ -65,7 +66,7 @@ static void bring_up_all(void)
 	list_for_each_entry(cspmu, &all_pmus, node)
 		identify(cspmu);
 	list_for_each_entry(cspmu, &all_pmus, node)
-		if (loaded && cspmu->stage == CSPMU_IDENTIFIED)
+		if (loaded && cspmu->stage == CSPMU_IDENTIFIED && !cspmu->suspended)
 			publish(cspmu);
 }
 
@@ -101,6 +102,7 @@ static int describe(struct platform_device *pdev, struct cspmu *cspmu)
 		return ret;
 	cspmu->irq = max(ret, 0);
 
+	firmware->container = -1;
 	firmware->root_complex = -1;
 	if (pdev->dev.of_node)
 		ret = cspmu_devicetree_describe(pdev, firmware);
@@ -108,16 +110,20 @@ static int describe(struct platform_device *pdev, struct cspmu *cspmu)
 		ret = cspmu_acpi_describe(pdev, firmware);
 	if (ret)
 		return ret;
-	if (cpumask_empty(&firmware->cpus)) {
-		dev_err(cspmu->dev, "ignored: firmware associates it with no CPU that exists\n");
-		return -ENODEV;
-	}
 
 	cspmu->page0 = map_page(cspmu->dev, &firmware->page[0]);
 	cspmu->page1 = cspmu->page0;
 	if (cspmu->page0 && firmware->page[1].flags)
 		cspmu->page1 = map_page(cspmu->dev, &firmware->page[1]);
-	return cspmu->page1 ? 0 : -ENODEV;
+	if (!cspmu->page1)
+		return -ENODEV;
+
+	cspmu_repair_affinity(cspmu);
+	if (cpumask_empty(&firmware->cpus)) {
+		dev_err(cspmu->dev, "ignored: firmware associates it with no CPU that exists\n");
+		return -ENODEV;
+	}
+	return 0;
 }
 
 /* Bad firmware gives -ENODEV, the one error to which the driver core adds no line of its own. */
@@ -130,9 +136,13 @@ static int cspmu_probe(struct platform_device *pdev)
 		return -ENOMEM;
 	cspmu->dev = &pdev->dev;
 	cspmu->cpu = -1;
-	cspmu->leaving = -1;
+	cspmu->chosen_cpu = -1;
+	cspmu_move_init(cspmu);
+	mutex_init(&cspmu->totals_lock);
+	INIT_LIST_HEAD(&cspmu->totals);
 	raw_spin_lock_init(&cspmu->lock);
 	INIT_LIST_HEAD(&cspmu->events);
+	INIT_LIST_HEAD(&cspmu->changed);
 	INIT_LIST_HEAD(&cspmu->waiting);
 	platform_set_drvdata(pdev, cspmu);
 
@@ -154,13 +164,52 @@ static int cspmu_probe(struct platform_device *pdev)
 	return ret;
 }
 
+/* CPUs go offline after a suspend, and after a shutdown for kexec. That must not wake the PMU. */
+static void put_to_sleep(struct cspmu *cspmu)
+{
+	cspmu->suspended = true;
+	cspmu_sleep(cspmu);
+}
+
+static int cspmu_suspend(struct device *dev)
+{
+	struct cspmu *cspmu = dev_get_drvdata(dev);
+
+	lock_all();
+	put_to_sleep(cspmu);
+	/* It may come back with its line raised, before we are told that we can lower it. */
+	if (cspmu->line)
+		disable_irq(cspmu->irq);
+	unlock_all();
+	return 0;
+}
+
+static int cspmu_resume(struct device *dev)
+{
+	struct cspmu *cspmu = dev_get_drvdata(dev);
+
+	lock_all();
+	cspmu->suspended = false;
+	if (cspmu->stage == CSPMU_PUBLISHED && cspmu->powered) {
+		cspmu_wake(cspmu);
+		cspmu_overflow_follow_cpu(cspmu);
+	}
+	if (cspmu->line)
+		enable_irq(cspmu->irq);
+	bring_up_all();
+	unlock_all();
+	return 0;
+}
+
 /* Leave no counter, interrupt or filter behind for the next driver or kernel. */
 static void cspmu_shutdown(struct platform_device *pdev)
 {
 	struct cspmu *cspmu = platform_get_drvdata(pdev);
 
 	lock_all();
-	cspmu_sleep(cspmu);
+	put_to_sleep(cspmu);
+	/* perf has dropped all events by now, so hotplug has nothing more to move. */
+	list_del_init(&cspmu->node);
 	unlock_all();
 }
 
@@ -169,15 +218,37 @@ void cspmu_remove(struct platform_device *pdev)
 {
 	struct cspmu *cspmu = platform_get_drvdata(pdev);
 
+	cspmu_shutdown(pdev);
+	if (cspmu->stage != CSPMU_PUBLISHED)
+		return;
+	perf_pmu_unregister(&cspmu->pmu);
 	lock_all();
-	list_del(&cspmu->node);
-	cspmu_sleep(cspmu);
-	if (cspmu->stage == CSPMU_PUBLISHED)
-		cspmu_overflow_exit(cspmu);
+	cspmu_overflow_exit(cspmu);
 	unlock_all();
+}
 
-	if (cspmu->stage == CSPMU_PUBLISHED)
-		perf_pmu_unregister(&cspmu->pmu);
+/**
+ * cspmu_choose_cpu() - serve a PMU from the CPU that root asks for, whenever that is online
+ * @cspmu: the PMU
+ * @cpu: any number
+ *
+ * Return: 0 or a negative error.
+ */
+int cspmu_choose_cpu(struct cspmu *cspmu, unsigned int cpu)
+{
+	int ret = 0;
+
+	lock_all();
+	if (cspmu->stage != CSPMU_PUBLISHED || cspmu->suspended) {
+		ret = -ENODEV;
+	} else if (!cspmu_can_serve(cspmu, cpu)) {
+		ret = -EINVAL;
+	} else {
+		cspmu->chosen_cpu = cpu;
+		cspmu_place(cspmu, -1);
+	}
+	unlock_all();
+	return ret;
 }
 
 static void place_all(int dying)
@@ -217,10 +288,20 @@ static const struct of_device_id cspmu_of_ids[] = {
 };
 MODULE_DEVICE_TABLE(of, cspmu_of_ids);
 
+static const struct dev_pm_ops cspmu_pm_ops = {
+	.suspend = cspmu_suspend,
+	.resume = cspmu_resume,
+	.freeze = cspmu_suspend,
+	.thaw = cspmu_resume,
+	.poweroff = cspmu_suspend,
+	.restore = cspmu_resume,
+};
+
 static struct platform_driver cspmu_driver = {
 	.driver = {
 		.name = KBUILD_MODNAME,
 		.of_match_table = cspmu_of_ids,
+		.pm = &cspmu_pm_ops,
 		.suppress_bind_attrs = true,
 		/* Numbered PMUs are named in the firmware's order. */
 		.probe_type = PROBE_FORCE_SYNCHRONOUS,

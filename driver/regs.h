@@ -23,6 +23,7 @@
 #define PMCFGR_N GENMASK(7, 0)
 #define PMCFGR_SIZE GENMASK(13, 8)
 #define PMCFGR_CC BIT(14)
+#define PMCFGR_NA BIT(17)
 
 #define PMCR 0xe04
 #define PMCR_EXT64 0xe10

@@ -6,7 +6,7 @@
 #include "cspmu.h"
 
 #define MAX_TOP_FILES 4
-#define MAX_CAPS 8
+#define MAX_CAPS 13
 
 /* A file whose content never changes. */
 struct text_file {
@@ -31,7 +31,15 @@ static ssize_t cpumask_show(struct device *dev, struct device_attribute *attr, c
 {
 	return sysfs_emit(buf, "%d\n", READ_ONCE(cspmu_of(dev)->cpu));
 }
-static DEVICE_ATTR_RO(cpumask);
+
+static ssize_t cpumask_store(struct device *dev, struct device_attribute *attr, const char *buf,
+			     size_t size)
+{
+	unsigned int cpu;
+
+	return kstrtouint(buf, 10, &cpu) ?: cspmu_choose_cpu(cspmu_of(dev), cpu) ?: size;
+}
+static DEVICE_ATTR_RW(cpumask);
 
 static ssize_t associated_cpus_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
@@ -141,7 +149,13 @@ static struct folder caps_folder(struct cspmu *cspmu)
 	add_text(&folder, "counters", "%u", cspmu_set_size(&cspmu->event_counters));
 	add_text(&folder, "cycle_counter", "%d", cspmu->has_cycles);
 	add_text(&folder, "width", "%u", cspmu->width);
+	add_text(&folder, "shared_counters", "1");
+	add_text(&folder, "pmcfgr", "%#x", cspmu->pmcfgr);
+	add_text(&folder, "write_while_running", "%d", !cspmu->must_stop);
+	add_text(&folder, "counter_reset", "%d", cspmu->can_reset);
 	add_text(&folder, "socket", "%u", cspmu->socket);
+	add_text(&folder, "affinity", "%s",
+		 cspmu->firmware.container_is_socket ? "socket" : "firmware");
 	if (cspmu->model->naming == CSPMU_NAMING_ROOT_COMPLEX)
 		add_text(&folder, "root_complex", "%d", cspmu->firmware.root_complex);
 	if (cspmu->model->windows.count)
