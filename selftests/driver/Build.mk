@@ -2,7 +2,8 @@
 # The driver's kselftests. "make kselftests" leaves a folder to copy to any machine.
 
 KSELFTEST := $(O)/kselftest
-DRIVER_TESTS := sysfs counting filters refusals sharing overflow hotplug loading firmware stress
+DRIVER_TESTS := sysfs counting filters refusals sharing identical overflow hotplug \
+	placement suspend tracing loading firmware stress
 DRIVER_PROGRAMS := $(addprefix $(KSELFTEST)/cspmu/,$(DRIVER_TESTS) cost)
 DRIVER_HARNESS := $(call objects,$(addprefix selftests/driver/,harness.c machine.c events.c))
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from cspmu_lab.guest import Guest
 
 DRIVERS = ["arm_cspmu", "cspmu"]
-BOARDS = ["grace", "tegra410", "ampere", "generic", str(Path(__file__).with_name("wide.toml"))]
+BOARDS = ["grace", "grace32", "tegra410", "ampere", "generic",
+          str(Path(__file__).with_name("wide.toml"))]
 
 
 def compare(program: Path, board: str, measure: str, clock: str) -> None:
@@ -34,6 +35,8 @@ def main() -> None:
     for clock in ["host", "instructions"]:
         print(f"\nError of scaled counts, % (emulated; the guest's clock follows: {clock})")
         compare(program, "tegra410", "multiplexing", clock)
+    print("\nSize of the error of scaled counts, %, with one event on six counters (emulated)")
+    compare(program, "tegra410", "users", "host")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Measure whichever driver is loaded, for bench.py. "cost accesses" prints register accesses and
- * "cost multiplexing" the error of scaled counts, as lines of "what<TAB>PMU<TAB>value".
+ * Measure whichever driver is loaded, for bench.py. "cost accesses" prints register accesses, "cost
+ * multiplexing" the error of scaled counts, and "cost users" that of a burst which many users count,
+ * as lines of "what<TAB>PMU<TAB>value".
  */
 #include <stdio.h>
 
@@ -10,22 +11,35 @@
 #define ROUNDS 20
 #define RATE 1000000000
 #define MOST_EVENTS 12
+#define USERS 20
 
 static void result(const char *what, const struct pmu *pmu, double value)
 {
 	printf("%s\t%s\t%g\n", what, pmu->label, value);
 }
 
+/* The PCIe target has just four codes, and a port mask would not go with a window. */
+static const char *one_of_four(const struct pmu *pmu, unsigned int number)
+{
+	static const char *const codes[] = { "rd_bytes", "wr_bytes", "rd_req", "wr_req" };
+
+	return is_model(pmu, "pcie-target") ? codes[number] : distinct_event(pmu, number);
+}
+
+static int open_four(const struct pmu *pmu, const char *filter)
+{
+	int leader = open_event(pmu, NO_GROUP, "%s,%s", one_of_four(pmu, 0), filter);
+
+	for (int i = 1; i < 4; i++)
+		open_event(pmu, leader, "%s,%s", one_of_four(pmu, i), filter);
+	return leader;
+}
+
 static void measure_toggle(const struct pmu *pmu, const char *what, const char *filter)
 {
-	int leader = NO_GROUP;
+	int leader = open_four(pmu, filter);
 	uint64_t before = 0;
 
-	for (int i = 0; i < 4; i++) {
-		int fd = open_event(pmu, leader, "%s,%s", unit_event(pmu), filter);
-
-		leader = i ? leader : fd;
-	}
 	for (int round = -1; round < ROUNDS; round++) {
 		if (!round)
 			before = accesses(pmu);
@@ -39,9 +53,11 @@ static void measure_toggle(const struct pmu *pmu, const char *what, const char *
 TEST(accesses_of_a_group_of_four, NEEDS_LAB,
      !*pmu->is.label || !strcmp(pmu->label, "plain") || !strncmp(pmu->label, "64-bit", 6))
 {
-	int leader = start_group(pmu, 4, NULL);
-	uint64_t before = accesses(pmu);
+	int leader = open_four(pmu, "");
+	uint64_t before;
 
+	enable(leader);
+	before = accesses(pmu);
 	for (int round = 0; round < ROUNDS; round++) {
 		send_units(pmu, 1000);
 		count_of(leader);
@@ -86,7 +102,7 @@ TEST(multiplexing_twelve_events_on_six_counters, NEEDS_LAB | ONCE, is_model(pmu,
 	int fds[MOST_EVENTS];
 
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
-		fds[i] = open_event(pmu, NO_GROUP, "%s", unit_event(pmu));
+		fds[i] = open_event(pmu, NO_GROUP, "%s", distinct_event(pmu, i));
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
 		enable(fds[i]);
 	unit_stream(pmu, RATE, 0);
@@ -104,10 +120,30 @@ TEST(multiplexing_two_devices, NEEDS_LAB | ONCE | MAY_LOG, is_model(pmu, "pcie")
 		leaders[i] = open_event(pmu, NO_GROUP, "%s,src_bdf=%#x,src_bdf_en", unit_event(pmu),
 					traffic.bdf);
 		for (int member = 1; member < 4; member++)
-			open_event(pmu, leaders[i], "%s", unit_event(pmu));
+			open_event(pmu, leaders[i], "%s", distinct_event(pmu, member));
 		CHECK(lab_start(pmu->name, &traffic, RATE, 0) >= 0);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(leaders); i++)
 		enable(leaders[i]);
 	result("two device filters", pmu, scaling_error(leaders, ARRAY_SIZE(leaders)));
+}
+
+/* The mean size of the error, in percent, of counts scaled as perf stat scales them. */
+TEST(users_count_one_burst, NEEDS_LAB | ONCE, is_model(pmu, "ucf"))
+{
+	int fds[USERS];
+	double error = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		fds[i] = start_event(pmu, "%s", unit_event(pmu));
+	usleep(500000);
+	send_units(pmu, RATE);
+	usleep(500000);
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
+		struct reading reading = read_event(fds[i]);
+		double share = (double)reading.count / RATE * ((double)reading.enabled / reading.running);
+
+		error += share > 1 ? share - 1 : 1 - share;
+	}
+	result("20 users, one burst", pmu, 100 * error / USERS);
 }

@@ -33,7 +33,7 @@ TEST(every_counter_works_at_once, NEEDS_LAB, true)
 	for (unsigned int i = 0; i < pmu->is.counters; i++)
 		CHECK_EQUAL(readings[i].count, 777);
 	CHECK_EQUAL(readings[0].running, readings[0].enabled);
-	CHECK(try_event(pmu, leader, unit_event(pmu)) == -EINVAL);
+	CHECK(try_event(pmu, leader, distinct_event(pmu, pmu->is.counters)) == -EINVAL);
 }
 
 TEST(cycles_follow_the_clock, 0, pmu->is.cycles)
@@ -58,7 +58,7 @@ TEST(cycles_follow_the_clock, 0, pmu->is.cycles)
 TEST(only_enabled_events_count, NEEDS_LAB, pmu->is.counters >= 2)
 {
 	int leader = open_event(pmu, NO_GROUP, "%s", unit_event(pmu));
-	int member = open_event(pmu, leader, "%s", unit_event(pmu));
+	int member = open_event(pmu, leader, "%s", distinct_event(pmu, 1));
 
 	send_units(pmu, 1);
 	enable(leader);
@@ -100,7 +100,7 @@ TEST(a_software_event_can_join_a_group, NEEDS_LAB | ONCE, true)
 }
 
 /* Access counts are exact, unlike times. The timer of a polled PMU would add to them. */
-TEST(a_group_of_four_is_cheap, NEEDS_LAB, pmu->is.counters >= 4 && pmu->is.interrupt)
+TEST(a_group_of_four_is_cheap, NEEDS_LAB, pmu->is.counters >= 4 && pmu->is.interrupt && !pmu->is.lock && pmu->is.resets)
 {
 	unsigned int per_counter = pmu->is.width > 32 && !pmu->is.atomic ? 2 : 1;
 	unsigned int read_cost = 4 * per_counter + (pmu->is.width < 64);
@@ -131,8 +131,26 @@ TEST(an_idle_pmu_costs_nothing, NEEDS_LAB, true)
 
 	disable(fd);
 	before = accesses(pmu);
+	/* The timer ends when it finds no counter running. */
+	for (int look = 0; polled && file_contains(TIMER_LIST, TIMER_NAME); look++) {
+		CHECK(look < 1000);
+		usleep(5000);
+	}
 	usleep(10000);
 	CHECK_EQUAL(accesses(pmu), before);
-	if (polled)
-		CHECK(!file_contains(TIMER_LIST, TIMER_NAME));
+}
+
+/* The kernel's driver stops the PMU for every change. Ours must where writes are ignored otherwise. */
+TEST(a_counter_starts_beside_a_running_one, NEEDS_LAB, pmu->is.counters >= 2)
+{
+	int first = start_event(pmu, "%s", unit_event(pmu)), second;
+
+	for (unsigned int round = 1; round <= 3; round++) {
+		send_units(pmu, 100);
+		second = start_event(pmu, "%s", distinct_event(pmu, round));
+		send_units(pmu, round);
+		check_ran_throughout(second, round);
+		close_event(second);
+	}
+	check_ran_throughout(first, 300 + 1 + 2 + 3);
 }

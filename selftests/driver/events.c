@@ -113,16 +113,15 @@ int start_event(const struct pmu *pmu, const char *format, ...)
 	return fd;
 }
 
-/* A running group of unit events. @fds may be NULL. Return: the leader. */
+/* A running group of unit events, each on its own counter. @fds may be NULL. Return: the leader. */
 int start_group(const struct pmu *pmu, unsigned int size, int *fds)
 {
-	struct perf_event_attr attr = event_attr(pmu, unit_event(pmu));
-	int leader = open_event(pmu, NO_GROUP, "%s", unit_event(pmu)), cpu = pmu_cpu(pmu);
+	int leader = NO_GROUP;
 
 	for (unsigned int i = 0; i < size; i++) {
-		int fd = i ? try_attr(&attr, -1, cpu, leader) : leader;
+		int fd = open_event(pmu, leader, "%s", distinct_event(pmu, i));
 
-		CHECK(fd >= 0);
+		leader = i ? leader : fd;
 		if (fds)
 			fds[i] = fd;
 	}
@@ -200,6 +199,19 @@ const char *unit_event(const struct pmu *pmu)
 	return "event=1";
 }
 
+/* The lab gives bits 20 to 27 of a code no meaning. The PCIe target's codes are too short for that. */
+const char *distinct_event(const struct pmu *pmu, unsigned int number)
+{
+	static char terms[64];
+
+	if (is_model(pmu, "pcie-target"))
+		snprintf(terms, sizeof(terms), "%s,dst_rp_mask=%u", unit_event(pmu),
+			 (0xff - 2 * number) & 0xff);
+	else
+		snprintf(terms, sizeof(terms), "%s,config=%u", unit_event(pmu), number << 20);
+	return terms;
+}
+
 /* A polled counter's stream is paced too: on a busy host the timer can be late by any amount. */
 struct lab_traffic unit_traffic(void)
 {
@@ -246,4 +258,13 @@ uint64_t accesses(const struct pmu *pmu)
 
 	CHECK(lab_get_stats(pmu->name, &stats) == 0);
 	return stats.accesses;
+}
+
+void check_ran_throughout(int fd, uint64_t sent)
+{
+	struct reading reading = read_event(fd);
+
+	CHECK(sent > 0);
+	CHECK_EQUAL(reading.count, sent);
+	CHECK_EQUAL(reading.running, reading.enabled);
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Bad firmware nodes, which only the lab's "broken" board has. */
+/*
+ * Bad firmware nodes, which only the lab's "broken" board has, and Grace's old firmware.
+ * $CSPMU_SOCKET_AFFINITY is set if the firmware gives socket numbers in place of containers.
+ */
 #include <errno.h>
 #include <stdio.h>
 
@@ -64,4 +67,13 @@ TEST(no_window_range_costs_only_the_windows, NEEDS_LAB | ONCE, has_faults())
 	fd = start_event(&target, "rd_req,dst_rp_mask=1");
 	send_units(&target, 4);
 	CHECK_EQUAL(count_of(fd), 4);
+}
+
+/* The sysfs tests check each PMU's name and CPUs. */
+TEST(socket_numbers_for_containers_cost_one_line, NEEDS_LAB | ONCE | MAY_LOG,
+     is_model(pmu, "grace-pcie") && !has_faults())
+{
+	set_driver(false);
+	set_driver(true);
+	CHECK_EQUAL(log_lines(""), !!getenv("CSPMU_SOCKET_AFFINITY"));
 }

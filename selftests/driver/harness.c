@@ -152,6 +152,7 @@ static unsigned int for_each_case(const char *only,
 
 	for (const struct test *test = tests; test; test = test->next) {
 		bool once = test->flags & ONCE || (test->flags & NEEDS_LAB && !in_lab());
+		unsigned int before = count;
 
 		if (only && !strstr(test->name, only))
 			continue;
@@ -165,6 +166,9 @@ static unsigned int for_each_case(const char *only,
 			if (once)
 				break;
 		}
+		/* Whoever runs all boards can tell from these which tests never run. */
+		if (visit && count == before)
+			test_note("no PMU here suits %s", test->name);
 	}
 	return count;
 }

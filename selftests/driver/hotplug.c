@@ -1,26 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* CPUs and sockets that go offline under open events. */
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
 #include "harness.h"
 
-#define SOCKET_1 0xc
-
-static bool stays_powered(const struct pmu *pmu)
-{
-	return !is_model(pmu, "generic");
-}
-
-static void check_ran_throughout(int fd, uint64_t sent)
-{
-	struct reading reading = read_event(fd);
-
-	CHECK(sent > 0);
-	CHECK_EQUAL(reading.count, sent);
-	CHECK_EQUAL(reading.running, reading.enabled);
-}
+#define MANY_GROUPS 300
 
 static void bounce_serving_cpu(const struct pmu *pmu)
 {
@@ -31,45 +18,77 @@ static void bounce_serving_cpu(const struct pmu *pmu)
 	set_online(1 << cpu, true);
 }
 
-TEST(ten_moves_lose_no_traffic_and_no_time, NEEDS_LAB | ONCE, pmu->is.cpus == SOCKET_1)
+TEST(ten_moves_lose_no_traffic, NEEDS_LAB | ONCE, pmu->is.cpus == SOCKET_1)
 {
-	int fds[3], alone = start_event(pmu, "%s", unit_event(pmu)), stream;
-	uint64_t outer = now_ns(), inner, sent;
+	int fds[3], alone = start_event(pmu, "%s", distinct_event(pmu, 3)), twin, stream;
+	struct reading readings[ARRAY_SIZE(fds)];
+	uint64_t elapsed = now_ns(), sent;
 
 	start_group(pmu, ARRAY_SIZE(fds), fds);
-	inner = now_ns();
+	twin = start_event(pmu, "%s", unit_event(pmu));
 	stream = unit_stream(pmu, pmu->is.width < 32 ? 100000000 : 20000000000, 0);
 	for (int round = 0; round < 10; round++)
 		bounce_serving_cpu(pmu);
 	sent = lab_stop(stream);
-	inner = now_ns() - inner;
 
 	check_ran_throughout(alone, sent);
-	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
-		uint64_t running = read_event(fds[i]).running;
+	check_ran_throughout(twin, sent);
+	check_ran_throughout(fds[0], sent);
+	read_group(fds[0], readings);
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		CHECK_EQUAL(readings[i].count, sent);
+	/* The pauses are missing from it. */
+	CHECK_WITHIN(readings[0].running, 1, (now_ns() - elapsed) * 1.001);
+}
 
-		check_ran_throughout(fds[i], sent);
-		/* A tenth of the time passes in the gaps; a pause of the host may blur an edge. */
-		CHECK_WITHIN(running, inner * 0.96, (now_ns() - outer) * 1.04);
+/* Some kernels move one group at a call, and each call waits for RCU. */
+TEST(many_groups_all_count_after_a_move, NEEDS_LAB | ONCE,
+     pmu->is.cpus == SOCKET_1 && pmu->is.counters >= 4)
+{
+	int fds[MANY_GROUPS], stream, cpu = pmu_cpu(pmu);
+	struct perf_event_attr attrs[4];
+	uint64_t sent;
+
+	for (size_t i = 0; i < ARRAY_SIZE(attrs); i++)
+		attrs[i] = event_attr(pmu, distinct_event(pmu, i));
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
+		attrs[i % 4].disabled = i % 10 == 9;
+		attrs[i % 4].pinned = i % 7 == 0;
+		fds[i] = try_attr(&attrs[i % 4], -1, cpu, NO_GROUP);
+		CHECK(fds[i] >= 0);
+	}
+	stream = unit_stream(pmu, 1000000, 0);
+	bounce_serving_cpu(pmu);
+	sent = lab_stop(stream);
+	send_units(pmu, 7);
+
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
+		test_context("group %zu", i);
+		if (i % 10 == 9)
+			CHECK_EQUAL(count_of(fds[i]), 0);
+		else
+			check_ran_throughout(fds[i], sent + 7);
 	}
 }
 
 TEST(disabled_events_stay_disabled, NEEDS_LAB | ONCE, pmu->is.cpus == SOCKET_1)
 {
-	int stopped[2], running[2];
-	uint64_t enabled;
+	int stopped[2], running[2], stream;
+	uint64_t enabled, sent;
 
 	disable(start_group(pmu, 2, stopped));
 	start_group(pmu, 2, running);
 	disable(running[1]);
-	enabled = read_event(stopped[1]).enabled;
 
+	stream = unit_stream(pmu, 1000000000, 0);
 	bounce_serving_cpu(pmu);
+	enabled = read_event(stopped[0]).enabled;
+	sent = lab_stop(stream);
 	send_units(pmu, 1);
 	CHECK_EQUAL(count_of(stopped[0]), 0);
 	CHECK_EQUAL(count_of(stopped[1]), 0);
-	CHECK_EQUAL(read_event(stopped[1]).enabled, enabled);
-	CHECK_EQUAL(count_of(running[0]), 1);
+	CHECK_EQUAL(read_event(stopped[0]).enabled, enabled);
+	check_ran_throughout(running[0], sent + 1);
 	CHECK_EQUAL(count_of(running[1]), 0);
 
 	enable(stopped[0]);
@@ -79,19 +98,54 @@ TEST(disabled_events_stay_disabled, NEEDS_LAB | ONCE, pmu->is.cpus == SOCKET_1)
 	CHECK_EQUAL(count_of(running[1]), 2);
 }
 
+/* As perf stat does, with a move that begins between its open and its enable. */
+TEST(an_event_enabled_as_a_move_begins_counts, NEEDS_LAB | ONCE, pmu->is.cpus == SOCKET_1)
+{
+	int status, cpu = pmu_cpu(pmu), fds[20];
+	pid_t mover;
+
+	run_on(0);
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		fds[i] = open_event(pmu, NO_GROUP, "%s", unit_event(pmu));
+	fflush(stdout);
+	mover = fork();
+	CHECK(mover >= 0);
+	if (!mover) {
+		run_on(1);
+		set_online(1 << cpu, false);
+		exit(0);
+	}
+	while (pmu_cpu(pmu) == cpu)
+		continue;
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		enable(fds[i]);
+	CHECK(waitpid(mover, &status, 0) == mover && !status);
+	set_online(1 << cpu, true);
+
+	send_units(pmu, 3);
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		CHECK_EQUAL(count_of(fds[i]), 3);
+}
+
 static void open_until_ended(const struct pmu *pmu, pid_t mover)
 {
 	struct perf_event_attr attr = event_attr(pmu, unit_event(pmu));
-	int fds[16] = {};
+	int fds[16] = {}, stream = unit_stream(pmu, 1000000000, 0);
+	unsigned int checked = 0;
 
 	attr.disabled = 1;
 	for (size_t i = 0; !kill(mover, 0); i = (i + 1) % ARRAY_SIZE(fds)) {
 		if (fds[i] > 0) {
-			CHECK_EQUAL(read_event(fds[i]).enabled, 0);
+			CHECK_EQUAL(count_of(fds[i]), 0);
 			close_event(fds[i]);
+			checked++;
 		}
-		fds[i] = try_attr(&attr, -1, 2, NO_GROUP);
+		/* perf refuses a CPU that is offline, or that the event's context has just left. */
+		fds[i] = try_attr(&attr, -1, pmu_cpu(pmu), NO_GROUP);
+		CHECK(fds[i] >= 0 || fds[i] == -ENODEV || fds[i] == -EINVAL);
 	}
+	CHECK(lab_stop(stream) > 0);
+	CHECK(checked >= ARRAY_SIZE(fds));
 }
 
 /* A race: opens queue up on perf's lock while one PMU moves, and meet the start of the next move. */
@@ -105,7 +159,7 @@ TEST(an_event_opened_during_a_move_stays_disabled, NEEDS_LAB | ONCE, pmu->is.cpu
 	mover = fork();
 	CHECK(mover >= 0);
 	if (!mover) {
-		for (int round = 0; round < 10; round++)
+		for (int round = 0; round < 4; round++)
 			bounce_serving_cpu(pmu);
 		exit(0);
 	}

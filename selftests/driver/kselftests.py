@@ -27,6 +27,28 @@ def run(guest: Guest, build: Path, program: str, runner: bool = False, **setting
     return report
 
 
+class Unsuited:
+    """The tests that found no PMU to run on, for each program and board."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def _file(self, program: str, board: str) -> Path:
+        return self.folder / f"unsuited-{program}-{board}"
+
+    def record(self, program: str, board: str, report: str) -> None:
+        partial = self._file(program, board).with_suffix(".partial")
+        partial.write_text(" ".join(re.findall(r"no PMU here suits (\w+)$", report, re.M)))
+        partial.rename(self._file(program, board))
+
+    def everywhere(self, program: str, boards: list[str]) -> set[str]:
+        """Name those that ran on none of the boards, once all of them have been recorded."""
+        files = [self._file(program, board) for board in boards]
+        if not all(file.exists() for file in files):
+            return set()
+        return set.intersection(*(set(file.read_text().split()) for file in files))
+
+
 def check_for_leaks(guest: Guest) -> None:
     """On the sanitizer kernel, unload the module and fail if kmemleak then finds anything."""
     if guest.options.kernel != "sanitizer":

@@ -7,7 +7,6 @@
 
 #include "harness.h"
 
-#define SOCKET_0 0x3
 #define PMCNTENCLR 0xc20
 #define PMINTENCLR 0xc60
 

@@ -11,7 +11,6 @@
 #include "harness.h"
 
 #define MAX_PMUS 256
-#define LAB_CPUS 0xf
 
 struct pmu pmus[MAX_PMUS];
 size_t pmu_count;
@@ -67,6 +66,11 @@ bool is_model(const struct pmu *pmu, const char *model)
 	return !strcmp(pmu->is.model, model);
 }
 
+bool stays_powered(const struct pmu *pmu)
+{
+	return !is_model(pmu, "generic");
+}
+
 static void find_in_lab(void)
 {
 	struct lab_pmu is;
@@ -113,13 +117,37 @@ void find_pmus(void)
 		find_in_sysfs();
 }
 
-void write_file(const char *path, const char *text)
+/* Return: 0 or the error. */
+static int try_write(const char *path, const char *text)
 {
 	int fd = open(path, O_WRONLY);
+	int error = fd < 0 || write(fd, text, strlen(text)) < 0 ? errno : 0;
 
-	if (fd < 0 || write(fd, text, strlen(text)) < 0)
-		FAIL("cannot write %s to %s: %s", text, path, strerror(errno));
-	close(fd);
+	if (fd >= 0)
+		close(fd);
+	return error;
+}
+
+void write_file(const char *path, const char *text)
+{
+	int error = try_write(path, text);
+
+	if (error)
+		FAIL("cannot write %s to %s: %s", text, path, strerror(error));
+}
+
+/* Return: 0 or the error. */
+int try_choose_cpu(const struct pmu *pmu, const char *text)
+{
+	return try_write(path_of(pmu, "cpumask"), text);
+}
+
+void choose_cpu(const struct pmu *pmu, int cpu)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%d\n", cpu);
+	write_file(path_of(pmu, "cpumask"), text);
 }
 
 bool file_contains(const char *path, const char *text)
@@ -162,9 +190,13 @@ void set_driver(bool loaded)
 
 void restore_machine(void)
 {
-	for (size_t i = 0; i < pmu_count; i++)
+	uint32_t cpus = 0;
+
+	for (size_t i = 0; i < pmu_count; i++) {
 		lab_power(pmus[i].name, true);
-	set_online(LAB_CPUS, true);
+		cpus |= pmus[i].is.cpus;
+	}
+	set_online(cpus, true);
 	set_driver(true);
 }
 

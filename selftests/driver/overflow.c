@@ -114,7 +114,7 @@ TEST(a_wrap_during_the_interrupt, NEEDS_LAB,
 		int early = start_event(pmu, "%s", unit_event(pmu)), late;
 
 		send_units(pmu, 5);
-		late = start_event(pmu, "%s", unit_event(pmu));
+		late = start_event(pmu, "%s", distinct_event(pmu, 1));
 		send_units_after(pmu, 10, nth);
 		send_units(pmu, period_of(pmu) - 3);
 		wait_for_flags_to_clear(pmu);

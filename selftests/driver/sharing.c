@@ -45,9 +45,10 @@ static uint64_t send_through_turns(const struct pmu *pmu, struct lab_traffic tra
 	return sent;
 }
 
-TEST(a_second_user_costs_the_first_nothing, NEEDS_LAB, pmu->is.counters >= 3)
+/* A PMU that ignores writes while it runs has to be stopped for a new setting. */
+TEST(a_second_user_costs_the_first_nothing, NEEDS_LAB, pmu->is.counters >= 3 && !pmu->is.lock)
 {
-	int first = start_event(pmu, "%s", unit_event(pmu));
+	int first = start_event(pmu, "%s", distinct_event(pmu, 2));
 	int second = start_group(pmu, 2, NULL);
 	int stream = unit_stream(pmu, pmu->is.width < 32 ? 1000000 : 1000000000, 0);
 	struct reading reading;
@@ -64,10 +65,10 @@ TEST(a_second_user_costs_the_first_nothing, NEEDS_LAB, pmu->is.counters >= 3)
 	CHECK_EQUAL(reading.running, reading.enabled);
 }
 
-TEST(traffic_between_any_two_accesses_is_counted, NEEDS_LAB, pmu->is.counters >= 2)
+TEST(traffic_between_any_two_accesses_is_counted, NEEDS_LAB, pmu->is.counters >= 2 && !pmu->is.lock)
 {
 	int first = start_event(pmu, "%s", unit_event(pmu));
-	int second = open_event(pmu, NO_GROUP, "%s", unit_event(pmu));
+	int second = open_event(pmu, NO_GROUP, "%s", distinct_event(pmu, 1));
 	uint64_t sent = 0;
 
 	for (unsigned int nth = 1; nth <= 16; nth++) {
@@ -80,13 +81,31 @@ TEST(traffic_between_any_two_accesses_is_counted, NEEDS_LAB, pmu->is.counters >=
 	CHECK(sent >= 400);
 }
 
+TEST(a_pmu_is_not_stopped_for_a_user_who_leaves, NEEDS_LAB, pmu->is.lock)
+{
+	int first = start_event(pmu, "%s", unit_event(pmu));
+	int second = start_event(pmu, "%s", distinct_event(pmu, 1));
+	uint64_t sent = 0;
+
+	for (unsigned int nth = 1; nth <= 8; nth++)
+		send_units_after(pmu, 100, nth);
+	close_event(second);
+	sent += 100 * (8 - lab_cancel(pmu->name));
+	/* The counter that was left running wraps too. */
+	if (pmu->is.width < 64) {
+		send_paced(pmu, 3ULL << pmu->is.width);
+		sent += 3ULL << pmu->is.width;
+	}
+	check_ran_throughout(first, sent);
+}
+
 TEST(multiplexed_events_keep_every_counter_busy, NEEDS_LAB | ONCE, pmu->is.counters == 6)
 {
 	uint64_t sent, total = 0;
 	int fds[12];
 
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
-		fds[i] = start_event(pmu, "%s", unit_event(pmu));
+		fds[i] = start_event(pmu, "%s", distinct_event(pmu, i));
 	sent = send_through_turns(pmu, (struct lab_traffic){}, fds, ARRAY_SIZE(fds));
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
 		total += count_of(fds[i]);
@@ -95,7 +114,7 @@ TEST(multiplexed_events_keep_every_counter_busy, NEEDS_LAB | ONCE, pmu->is.count
 
 TEST(a_group_that_is_rolled_back_disturbs_nobody, NEEDS_LAB | ONCE, pmu->is.counters == 6)
 {
-	struct perf_event_attr attr = event_attr(pmu, unit_event(pmu));
+	struct perf_event_attr attr = event_attr(pmu, distinct_event(pmu, 6));
 	int pinned, group, stream;
 	uint64_t sent;
 
@@ -139,7 +158,7 @@ TEST(two_shared_filters_take_turns_and_scale, NEEDS_LAB, has_shared_filter(pmu))
 	struct reading reading;
 	double rate;
 
-	open_event(pmu, first, "%s,%s", unit_event(pmu), shared_filter(pmu, 0));
+	open_event(pmu, first, "%s,%s", distinct_event(pmu, 1), shared_filter(pmu, 0));
 	CHECK(lab_start(pmu->name, &first_filters_traffic, 1000000, 0) >= 0);
 	enable(first);
 	/* The host can pause us inside a rotation, and only a longer run averages that out. */
@@ -154,17 +173,26 @@ TEST(two_shared_filters_take_turns_and_scale, NEEDS_LAB, has_shared_filter(pmu))
 	CHECK_EQUAL(count_of(other), 0);
 }
 
-TEST(a_shared_filter_ends_with_its_last_user, NEEDS_LAB, has_shared_filter(pmu))
+static void check_shared_filter_ends(const struct pmu *pmu)
 {
 	int leader = open_event(pmu, NO_GROUP, "%s,%s", unit_event(pmu), shared_filter(pmu, 0));
 	int next;
 
-	open_event(pmu, leader, "%s,%s", unit_event(pmu), shared_filter(pmu, 0));
+	open_event(pmu, leader, "%s,%s", distinct_event(pmu, 1), shared_filter(pmu, 0));
 	enable(leader);
 	disable(leader);
 	next = start_event(pmu, "%s", unit_event(pmu));
 	send_units(pmu, 11);
 	CHECK_EQUAL(count_of(next), 11);
+	close_event(next);
+}
+
+TEST(a_shared_filter_ends_with_its_last_user, NEEDS_LAB, has_shared_filter(pmu))
+{
+	check_shared_filter_ends(pmu);
+	test_context("while cycles run on");
+	start_event(pmu, "cycles");
+	check_shared_filter_ends(pmu);
 }
 
 TEST(cycles_can_lead_a_filtered_member, NEEDS_LAB, has_shared_filter(pmu))

@@ -5,6 +5,7 @@
  *
  * A ledger records every burst. Workers hold its lock for the operations that they will check, so
  * they know exactly what was sent meanwhile; all other operations race freely with the traffic.
+ * On the first PMU there are more events than counters but fewer settings, so none may take turns.
  */
 #include <errno.h>
 #include <inttypes.h>
@@ -20,12 +21,14 @@
 #define KINDS 4
 #define ALL_KINDS KINDS
 #define LARGEST_GROUP 3
+#define SHARED_TARGET 0
 #define LARGEST_BURST (1 << 22)
 
 struct ledger {
 	pthread_mutex_t lock;
 	uint64_t sent[TARGETS][KINDS + 1];
-	uint64_t exact, partial, moves;
+	uint64_t exact, shared, partial;
+	_Atomic uint64_t moves; /* twice their number, and odd during one */
 	bool failed;
 };
 
@@ -35,6 +38,7 @@ struct group {
 	bool enabled;
 	/* Set at the last check; false once an unlocked operation has made them unknown. */
 	bool known;
+	uint64_t moves;
 	uint64_t sent[LARGEST_GROUP];
 	struct reading last[LARGEST_GROUP];
 };
@@ -88,22 +92,47 @@ static void send_bursts(void)
 	}
 }
 
+static void switch_cpus(uint32_t cpus, bool online)
+{
+	ledger->moves++;
+	set_online(cpus, online);
+	ledger->moves++;
+}
+
 static void move_cpus(void)
 {
 	while (goes_on()) {
 		uint32_t cpus = pick(3) ? 1 << pick(4) : 3 << 2 * pick(2);
 
-		set_online(cpus, false);
+		switch_cpus(cpus, false);
 		usleep(pick(50000));
-		set_online(cpus, true);
+		switch_cpus(cpus, true);
 		usleep(pick(200000));
-		ledger->moves++;
 	}
+}
+
+static bool moved_since(uint64_t moves)
+{
+	return moves % 2 || ledger->moves != moves;
+}
+
+/* perf can drop an enable that meets the end of a move; Documentation/driver.rst says why. */
+static void enable_despite_moves(int fd)
+{
+	uint64_t moves;
+
+	do {
+		moves = ledger->moves;
+		enable(fd);
+	} while (moved_since(moves) && !ledger->failed && !usleep(1000));
 }
 
 static void describe(const struct pmu *pmu, unsigned int *kind, char *terms, size_t size)
 {
-	int length = snprintf(terms, size, "%s,", unit_event(pmu));
+	/* A port mask makes the PCIe target's events distinct, and would add to its window. */
+	bool plain = is_model(pmu, "pcie-target") && *kind != ALL_KINDS;
+	unsigned int number = plain ? 0 : pick(MIN(pmu->is.counters, 4));
+	int length = snprintf(terms, size, "%s,", plain ? unit_event(pmu) : distinct_event(pmu, number));
 
 	terms += length;
 	size -= length;
@@ -140,7 +169,7 @@ static void open_group(struct group *group)
 
 	*group = (struct group){ .target = target };
 	for (unsigned int i = 0; i < MIN(size, pmu->is.counters); i++) {
-		unsigned int kind = pick(3) ? pick(KINDS) : ALL_KINDS;
+		unsigned int kind = target != SHARED_TARGET && pick(3) ? pick(KINDS) : ALL_KINDS;
 
 		group->kind[i] = i && shared ? group->kind[0] : kind;
 		describe(pmu, &group->kind[i], terms, sizeof(terms));
@@ -167,7 +196,13 @@ static void check_member(struct group *group, unsigned int i, struct reading now
 		     enabled);
 	if (!group->enabled) {
 		CHECK_EQUAL(count, 0);
-		CHECK_EQUAL(enabled, 0);
+		/* A move enables it for a moment, in which it counts nothing. */
+		if (!moved_since(group->moves))
+			CHECK_EQUAL(enabled, 0);
+	} else if (group->target == SHARED_TARGET && stays_powered(targets[group->target])) {
+		CHECK_EQUAL(running, enabled);
+		CHECK_EQUAL(count, sent);
+		ledger->shared += sent > 0;
 	} else if (running == enabled) {
 		CHECK_EQUAL(count, sent);
 		ledger->exact += sent > 0;
@@ -179,6 +214,7 @@ static void check_member(struct group *group, unsigned int i, struct reading now
 
 static void check_group(struct group *group)
 {
+	uint64_t moves = ledger->moves;
 	struct reading now[MAX_GROUP];
 
 	lock_ledger();
@@ -193,6 +229,7 @@ static void check_group(struct group *group)
 	}
 	unlock_ledger();
 	group->known = true;
+	group->moves = moves;
 }
 
 static void work(void)
@@ -208,7 +245,7 @@ static void work(void)
 		} else if (action == 0) {
 			close_group(group);
 		} else if (action < 5) {
-			(group->enabled ? disable : enable)(group->fds[0]);
+			(group->enabled ? disable : enable_despite_moves)(group->fds[0]);
 			group->enabled = !group->enabled;
 			group->known = false;
 		} else if (action < 8) {
@@ -265,6 +302,12 @@ static void choose_targets(void)
 	}
 }
 
+static bool has_proved_enough(void)
+{
+	return ledger->exact >= 20 && ledger->moves &&
+	       (ledger->shared >= 20 || !stays_powered(targets[SHARED_TARGET]));
+}
+
 TEST(random_users_under_traffic_and_hotplug, NEEDS_LAB | ONCE, true)
 {
 	uint64_t seconds = strtoul(getenv("CSPMU_STRESS_SECONDS") ?: "5", NULL, 10);
@@ -276,7 +319,7 @@ TEST(random_users_under_traffic_and_hotplug, NEEDS_LAB | ONCE, true)
 	choose_targets();
 
 	/* On a slow host, go on until the run has proved something. */
-	for (int round = 0; round < 20 && !ledger->failed && ledger->exact < 20; round++) {
+	for (int round = 0; round < 20 && !ledger->failed && !has_proved_enough(); round++) {
 		deadline = now_ns() + seconds * NS_PER_S;
 		spawn(send_bursts);
 		spawn(move_cpus);
@@ -285,9 +328,9 @@ TEST(random_users_under_traffic_and_hotplug, NEEDS_LAB | ONCE, true)
 		while (wait(&status) > 0)
 			ledger->failed |= status != 0;
 	}
-	test_note("%" PRIu64 " exact checks, %" PRIu64 " of multiplexed events, %" PRIu64
-		  " hotplugs",
-		  ledger->exact, ledger->partial, ledger->moves);
+	test_note("%" PRIu64 " exact checks, %" PRIu64 " more on shared counters, %" PRIu64
+		  " of multiplexed events, %" PRIu64 " hotplugs",
+		  ledger->exact, ledger->shared, ledger->partial, ledger->moves / 2);
 	CHECK(!ledger->failed);
-	CHECK(ledger->exact >= 20 && ledger->moves > 0);
+	CHECK(has_proved_enough());
 }

@@ -5,6 +5,8 @@
 
 #include "harness.h"
 
+#define PMCFGR 0xe00
+
 static uint64_t number_in(const struct pmu *pmu, const char *file, int base)
 {
 	return strtoull(pmu_file(pmu, file), NULL, base);
@@ -131,6 +133,12 @@ TEST(it_is_what_the_board_says, NEEDS_LAB | EVERY_PMU, true)
 	CHECK_EQUAL(number_in(pmu, "caps/width", 10), pmu->is.width);
 	CHECK_EQUAL(number_in(pmu, "caps/socket", 10), pmu->is.socket);
 	CHECK_TEXT(pmu_file(pmu, "caps/overflow"), pmu->is.width == 64 ? "none" : overflow);
+	CHECK_EQUAL(number_in(pmu, "caps/pmcfgr", 16), lab_peek(pmu->name, PMCFGR));
+	CHECK_EQUAL(number_in(pmu, "caps/write_while_running", 10), !pmu->is.lock);
+	CHECK_EQUAL(number_in(pmu, "caps/counter_reset", 10), pmu->is.resets);
+	CHECK_TEXT(pmu_file(pmu, "caps/shared_counters"), "1");
+	CHECK_TEXT(pmu_file(pmu, "caps/affinity"),
+		   getenv("CSPMU_SOCKET_AFFINITY") ? "socket" : "firmware");
 	if (is_model(pmu, "pcie-target"))
 		CHECK_TEXT(pmu_file(pmu, "caps/windows"), "8");
 	check_cpus(pmu);

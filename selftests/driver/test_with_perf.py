@@ -72,3 +72,39 @@ def test_it_loads_by_itself_from_a_device_tree(lab):
     guest = lab.boot("grace", dt=True, driver="auto")
     traffic = TRAFFIC.format(pmu="nvidia_pcie_pmu_1")
     assert perf_counts(guest, ["nvidia_pcie_pmu_1/root_port=4/"], traffic) == [4000 * 128]
+
+
+def test_twenty_runs_of_perf_on_six_counters_are_all_exact(lab):
+    guest = lab.boot("gh200", firmware="202405", driver="auto")
+    # Each run's command is the next run, so the burst falls inside all of them.
+    runs = "perf stat -a -x ';' --log-fd 1 -e nvidia_pcie/src_rp_mask=0x3/ -- " * 20
+    output = guest.output(f"{runs} sh -c 'lab-traffic send nvidia_pcie_pmu_0 port=1 size=256 "
+                          "count=1000 >/dev/null'", timeout=kselftests.TIMEOUT)
+    rows = [line.split(";") for line in output.splitlines() if line.strip()]
+    assert [(row[0], row[4]) for row in rows] == [("256000", "100.00")] * 20
+    guest.close()
+
+
+@pytest.mark.parametrize("kernel", ["7.3", "5.10"])
+def test_kexec_finds_the_pmus_quiet(lab, kernel):
+    guest = lab.boot("tegra410", kernel=kernel)
+    guest.start("perf stat -a -e nvidia_ucf_pmu_1/mem_bytes_rd/ -e nvidia_pcie_tgt_pmu_1_rc_0/"
+                "rd_bytes,dst_addr_en,dst_addr_mask=0xf000/ -- sh -c 'echo on; sleep 1000'"
+                ).wait_for("on")
+    left = guest.shut_down("kexec")
+    assert len(left) == len(guest.board.pmus)
+    assert {name: state for name, state in left.items() if any(state.values())} == {}
+
+
+def test_a_jetsons_pmus_are_left_to_nvidias_driver(lab):
+    guest = lab.boot("jetson", dt=True)
+    assert guest.output("cd /sys/bus/event_source/devices; ls -d *cspmu* nvidia* 2>/dev/null; :"
+                        ).split() == ["arm_cspmu_0"]
+    jetsons = [pmu for pmu in guest.board.pmus if pmu.label != "plain"]
+    assert [guest.stats(pmu.label)["writes"] for pmu in jetsons] == [0] * 5
+    assert guest.log().count("left to NVIDIA's driver") == 5
+
+    # The devices are free: another driver takes them while ours is loaded.
+    guest.output("modprobe -a arm_cspmu_module nvidia_cspmu")
+    assert len(guest.output("cat /sys/bus/event_source/devices/nvidia*/identifier").split()) == 5
+    guest.close()
