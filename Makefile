@@ -15,7 +15,6 @@ endif
 ifeq ($(origin AR),default)
 AR := $(CROSS_COMPILE)ar
 endif
-PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
 # Debian's modules are installed for Debian's interpreter, whatever is first in PATH.
 PYTHON ?= /usr/bin/python3
 
@@ -39,9 +38,11 @@ SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DCSPMU_VERSION='"$(VERSION)"' \
 	-Itools -Itools/lib -Idriver
 
+# gcc 10 takes some designated initializers for incomplete ones.
+WARNINGS := -Wall -Wextra -Wno-missing-field-initializers $(WERROR)
+
 # A part gives its own objects more flags by setting PART_FLAGS for them.
-COMPILE = $(CC) $(BASE_FLAGS) -Wall -Wextra $(WERROR) $(SANITIZER_FLAGS) $(PART_FLAGS) \
-	$(CPPFLAGS) $(CFLAGS)
+COMPILE = $(CC) $(BASE_FLAGS) $(WARNINGS) $(SANITIZER_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS)
 
 # $(call objects,SOURCES)

@@ -42,9 +42,21 @@ dist:
 		--exclude=__pycache__ --exclude='*.o' --exclude='.*.cmd' --exclude='.*.d' \
 		$(wildcard $(DISTRIBUTED))
 
+PORTABLE := $(O)/cspmu-$(VERSION)-arm64.tar.gz
+CHECK_NEEDS += portable
+
+# The root that builds it cannot fetch, so libperf's source comes first.
+portable: | $(O)/need/lab
+	@$(LAB) path linux-source >/dev/null
+	@mkdir -p $(O)/portable
+	@PYTHONPATH=selftests/lab MAKEFLAGS= $(PYTHON) packaging/in_debian_11.py $(O) \
+		packaging/build-portable $(O)/portable $(PORTABLE) $(JOBS)
+	@echo "  TAR     $(PORTABLE)"
+
 NEED_deb := build-essential debhelper dh-dkms $(NEED_common) $(NEED_cspmu) $(NEED_report) $(NEED_man)
 NEED_rpm := rpm $(NEED_common) $(NEED_cspmu) $(NEED_report) $(NEED_man)
-CHECK_NEEDS += $(O)/need/rpm
+NEED_packaging-tests := openssl
+CHECK_NEEDS += $(O)/need/rpm $(O)/need/packaging-tests
 BUILD_DEB = MAKEFLAGS= CSPMU_CACHE=$(call quote,$(CACHE)) packaging/build-deb $(TARBALL) $(O)/deb
 
 # arm64 is cross-built unless it is this machine's own architecture.
@@ -66,8 +78,8 @@ rpm: dist $(LIBPERF) | $(O)/need/rpm
 		$$([ ! -e /etc/debian_version ] || echo --nodeps) $(RPMFLAGS)
 
 # Minutes of building, so not a part of "make check".
-check-packages: deb rpm | $(O)/need/check
+check-packages: deb rpm | $(O)/need/lab $(O)/need/check
 	@scripts/need lintian
 	@CSPMU_BUILD=$(abspath $(O)) $(PYTHON) -m pytest selftests/packaging/check_packages.py
 
-.PHONY: parts install uninstall dist deb deb-native deb-arm64 rpm check-packages
+.PHONY: parts install uninstall dist portable deb deb-native deb-arm64 rpm check-packages

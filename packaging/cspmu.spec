@@ -9,7 +9,7 @@
 %{!?_unitdir:%global _unitdir /usr/lib/systemd/system}
 %{!?_modprobedir:%global _modprobedir /usr/lib/modprobe.d}
 %global handover %{_libexecdir}/cspmu/handover
-%global settings PREFIX=%{_prefix} LIBDIR=%{_libdir} UNITDIR=%{_unitdir} MODPROBEDIR=%{_modprobedir} WERROR= PARTS='command library driver %{?with_report:report}'
+%global settings PREFIX=%{_prefix} LIBDIR=%{_libdir} UNITDIR=%{_unitdir} MODPROBEDIR=%{_modprobedir} PARTS='command library driver %{?with_report:report}'
 
 Name:           cspmu
 Version:        0.1.0
@@ -19,7 +19,7 @@ License:        GPL-2.0-only
 Source0:        cspmu-%{version}.tar.gz
 ExclusiveArch:  aarch64 x86_64
 
-BuildRequires:  gcc make pkgconf python3-docutils systemd-rpm-macros
+BuildRequires:  gcc make python3-docutils systemd-rpm-macros
 BuildRequires:  libsmartcols-devel ncurses-devel
 %if %{without libperf_source}
 BuildRequires:  libperf-devel
@@ -46,8 +46,8 @@ Requires(preun): dkms
 
 %description dkms
 DKMS builds this module for each kernel whose kernel-devel or kernel-64k-devel
-package is installed. It replaces the kernel's arm_cspmu driver, which is
-blacklisted for as long as this package is installed.
+package is installed. It is tried before the kernel's arm_cspmu driver, which
+still gets the counters whenever this module cannot load.
 
 %package report
 Summary:        Reader of perf.data files for cspmu
@@ -83,6 +83,8 @@ The header and the pkg-config file of libcspmu.
 %install
 %make_install %{settings}
 rm %{buildroot}%{_libdir}/libcspmu.a
+# rpm keeps its own lists, and "make uninstall" must not take these files for its own.
+find %{buildroot} -name '.installed*' -delete
 install -D packaging/handover %{buildroot}%{handover}
 
 %preun
@@ -104,8 +106,11 @@ done
 %{handover} take
 
 %preun dkms
-[ "$1" -gt 0 ] || %{handover} give-back
 dkms remove --all cspmu/%{version} || :
+if [ "$1" -eq 0 ]; then
+    %{handover} refresh-initramfs
+    %{handover} give-back
+fi
 
 %{?ldconfig_scriptlets:%ldconfig_scriptlets -n libcspmu}
 

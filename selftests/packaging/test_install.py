@@ -2,12 +2,12 @@
 """make install and make uninstall into a staging directory, and the packages' descriptions."""
 
 import os
-import re
 import shutil
 import subprocess
 
 import pytest
 
+from clean_root import users_environment
 from cspmu_lab import kernels, root
 from cspmu_lab.cache import JOBS
 
@@ -56,7 +56,7 @@ def make(top, own_build, stage, tmp_path):
     def run(*words):
         result = subprocess.run(
             ["make", "-C", top, f"O={own_build}", f"DESTDIR={stage}", *words],
-            env={**os.environ, "PATH": f"{traps}:{os.environ['PATH']}", "MAKEFLAGS": ""},
+            env={**users_environment(), "PATH": f"{traps}:{os.environ['PATH']}"},
             capture_output=True, text=True, umask=0o077)
         assert not calls.exists(), calls.read_text()
         return result
@@ -73,7 +73,7 @@ def test_install_follows_prefix_and_uninstall_undoes_it(make, stage, version):
         "lib/pkgconfig/libcspmu.pc", "share/man/man1/cspmu.1", "share/man/man1/cspmu-report.1",
         "share/bash-completion/completions/cspmu")}
     source = f"/usr/src/cspmu-{version}/"
-    assert f"{source}dkms.conf" in staged
+    assert f'PACKAGE_VERSION="{version}"\n' in (stage / source[1:] / "dkms.conf").read_text()
     assert {name for name in staged if not name.startswith(("/opt/pmu/", source))} == {
         "/etc/modprobe.d/cspmu.conf"}
     unit = (stage / "opt/pmu/lib/systemd/system/cspmu-export.service").read_text()
@@ -84,6 +84,42 @@ def test_install_follows_prefix_and_uninstall_undoes_it(make, stage, version):
     assert make("uninstall", "PREFIX=/opt/pmu").returncode == 0
     assert files(stage) == {"/opt/pmu/bin/other"}
     assert not list(stage.rglob("*cspmu*"))
+
+
+def test_uninstall_removes_only_what_install_put_there(make, stage):
+    theirs = stage / "usr/bin/cspmu"
+    theirs.parent.mkdir(parents=True)
+    theirs.write_text("a package's")
+    assert make("install", "PARTS=command driver").returncode == 0
+    unit = stage / "usr/local/lib/systemd/system/cspmu-export.service"
+    unit.write_text("edited")
+
+    result = make("uninstall", "PREFIX=/usr")
+    assert "another PREFIX" in result.stderr
+    assert not [name for name in files(stage) if "modprobe" in name or "/src/" in name]
+    result = make("uninstall")
+    assert f"{unit} has been changed" in result.stderr
+    assert files(stage) == {f"/{path.relative_to(stage)}" for path in (theirs, unit)}
+
+
+def test_installing_again_drops_stale_files_and_saves_edited_ones(make, stage):
+    assert make("install", "PARTS=command").returncode == 0
+    unit = stage / "usr/local/lib/systemd/system/cspmu-export.service"
+    unit.write_text("edited")
+    before = files(stage)
+    result = make("install", "PARTS=command", "BINDIR=/usr/local/sbin")
+    saved = unit.with_name(f".{unit.name}.saved")
+    assert str(saved) in result.stderr and saved.read_text() == "edited"
+    assert files(stage) ^ before == {"/usr/local/bin/cspmu", "/usr/local/sbin/cspmu",
+                                     f"/{saved.relative_to(stage)}"}
+
+
+def test_a_directory_under_another_name_is_not_taken_for_stale(make, stage):
+    (stage / "usr/lib").mkdir(parents=True)
+    (stage / "lib").symlink_to("usr/lib")
+    for folder in ("/usr/lib", "/lib"):
+        assert make("install", "PARTS=library", f"LIBDIR={folder}").returncode == 0
+    assert (stage / "usr/lib/libcspmu.so").exists()
 
 
 def test_a_program_builds_against_the_installed_library(make, tmp_path, version):
@@ -106,7 +142,7 @@ def test_the_staged_source_builds_for_another_kernel(make, stage, tmp_path, vers
     assert all(path.stat().st_mode & 0o004 for path in stage.rglob("*"))
     source = (stage / f"usr/src/cspmu-{version}").rename(tmp_path / "source")
     output(*root.enter(["make", "-s", JOBS, "-C", kernels.headers("6.12"), f"M={source}",
-                        *root.CROSS, "modules"], visible=[source]))
+                        *kernels.make_variables("6.12"), "modules"], visible=[source]))
     module = (source / "cspmu.ko").read_bytes()
     assert f"vermagic={kernels.release('6.12')} ".encode() in module
     assert f"version={version}\0".encode() in module
@@ -121,7 +157,6 @@ def test_a_wrong_setting_is_refused_before_anything_is_copied(make, stage, setti
 
 
 def test_every_package_has_the_version(top, version):
-    assert re.findall(r'PACKAGE_VERSION="(.*)"', (top / "dkms.conf").read_text()) == [version]
     assert (top / "debian/changelog").read_text().startswith(f"cspmu ({version})")
     packages = output("rpmspec", "-q", "--qf", "%{name} %{version}\n", top / "packaging/cspmu.spec")
     assert set(packages.splitlines()) >= {f"{name} {version}" for name in (

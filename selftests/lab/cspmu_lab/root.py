@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import apt
-from .cache import CACHE, CHECKOUT, LAB, SHARED, Command, lock, need, step, words, work
+from .cache import CACHE, CHECKOUT, LAB, SHARED, Command, key, lock, need, step, words, work
 
 ROOT = CACHE / "root"
 CROSS = ["ARCH=arm64", "CROSS_COMPILE=aarch64-linux-gnu-"]
@@ -85,6 +85,16 @@ def bootstrap(top: Path, archive: apt.Archive | None = None) -> None:
     work(f"installing a minimal Debian {archive.suites[0]} in {top}",
          as_installer(top, 'dpkg --force-depends --install "$@"; dpkg --add-architecture arm64',
                       *debs))
+
+
+def with_packages(archive: apt.Archive, packages: Sequence[str]) -> Path:
+    """Return another root, which has only these packages beside a minimal Debian."""
+    def make(top: Path) -> None:
+        bootstrap(top, archive)
+        work(f"installing {' '.join(packages)}",
+             as_installer(top, 'apt-get update; apt-get -y install "$@"; apt-get clean', *packages))
+
+    return step(f"root-{archive.suites[0]}-{key(apt.mirror(), *packages)}", make)
 
 
 def install(packages: Sequence[str]) -> None:
