@@ -29,6 +29,12 @@ def coverage(metric, pmu):
     return f'cspmu_coverage_ratio{{metric="{metric}",pmu="{pmu}",socket="0"}}'
 
 
+def missed_seconds(samples, metric, pmu):
+    labels = coverage(metric, pmu).removeprefix("cspmu_coverage_ratio")
+    return (samples[f"cspmu_series_elapsed_seconds_total{labels}"]
+            - samples[f"cspmu_counted_seconds_total{labels}"])
+
+
 def parse(text):
     lines = [line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#")]
     samples = {key: float(value) for key, value in lines}
@@ -233,6 +239,38 @@ def test_what_was_not_counted_is_missing_and_not_zero(guest, export):
     assert export(guest).fresh()[key] == sent
 
 
+def test_a_missed_job_still_shows_when_the_counter_is_back(guest, export):
+    exporter = export(guest)
+    assert missed_seconds(exporter.fresh(), "dma_read", RC1) == 0
+    began = time.monotonic()
+    guest.output(f"perf stat -a -e {RC1}/rd_bytes,src_bdf=1,src_bdf_en=1/D -- "
+                 f"sh -c 'lab-traffic send {RC1} port=1 count=1000; sleep 1'")
+    first, later = exporter.fresh(), exporter.fresh()
+    missed = missed_seconds(first, "dma_read", RC1)
+    # Where an interval is partly counted, the kernel's clock and the exporter's both have a say.
+    assert 0.5 < missed < time.monotonic() - began
+    assert missed_seconds(later, "dma_read", RC1) == pytest.approx(missed, abs=1e-5)
+    assert later[coverage("dma_read", RC1)] == pytest.approx(1 - missed / later[ELAPSED], abs=2e-4)
+    assert later[coverage("dma_read", RC4)] == 1 and missed_seconds(later, "dma_read", RC4) == 0
+
+
+def test_time_without_an_exporter_is_missed_and_five_minutes_are_remembered(lab):
+    guest = lab.boot("tegra410", clock="instructions")
+
+    def export_for(length):
+        return parse(guest.output(f"cspmu export mem --once -I {length} -o /tmp/gap.prom; "
+                                  "cat /tmp/gap.prom"))
+    series = "dram_read", "nvidia_ucf_pmu_0"
+    assert export_for("10s")[coverage(*series)] == 1
+    guest.output("touch -r /tmp/gap.prom -d '-100 seconds' /tmp/gap.prom")
+    samples = export_for("1s")
+    missed = missed_seconds(samples, *series)
+    assert missed >= 100 and samples[ELAPSED] == pytest.approx(11, abs=0.1)
+    assert 0 < samples[coverage(*series)] <= 11.1 / 111
+    samples = export_for("6m1s")
+    assert samples[coverage(*series)] == 1 and missed_seconds(samples, *series) > missed
+
+
 def test_memory_and_descriptors_stay_flat(guest, export):
     exporter = export(guest, "mem -I 1")
 
@@ -295,7 +333,8 @@ def test_the_unit_s_limits_let_it_work(guest, top):
         allowed = allowed - calls if denied else allowed | calls
     capabilities = unit["Service"]["CapabilityBoundingSet"].lower().replace("cap_", "+").split()
     folder = unit["Service"]["ReadWritePaths"].lstrip("-")
-    guest.output(f"mkdir -p {folder}; umask {unit['Service']['UMask']}; setpriv --no-new-privs "
+    guest.output(f"mkdir -p {folder}; chown user: {folder}; chmod 755 {folder}; "
+                 f"umask {unit['Service']['UMask']}; setpriv --no-new-privs "
                  f"--bounding-set=-all,{','.join(capabilities)} strace -f -qq -o /tmp/calls "
                  "cspmu export --by device --once -I 100")
     used = set(re.findall(r"^\d+ +(\w+)\(", guest.output("cat /tmp/calls"), re.M))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Durations as people type them. */
+/* Clocks, and durations as people type them. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +10,14 @@
 
 #define BLANKS " \t\r\n"
 #define DIGITS "0123456789."
+
+uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
 
 static uint64_t unit_ns(const char *name, size_t length)
 {

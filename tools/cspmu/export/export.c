@@ -129,11 +129,11 @@ static int run(const struct options *options, struct session *session, struct te
 	enum session_wake wake = SESSION_TICK;
 	int status, error = 0;
 
+	status = session_start(session, &options->target.timing, NULL);
 	if (previous) {
 		exposition_resume(exposition, previous);
 		fclose(previous);
 	}
-	status = session_start(session, &options->target.timing, NULL);
 	while (!status && wake != SESSION_END) {
 		int last_error = error;
 

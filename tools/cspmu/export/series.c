@@ -3,14 +3,19 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "common/message.h"
 #include "common/text.h"
+#include "common/units.h"
+#include "coverage.h"
 #include "metrics/table.h"
 #include "series.h"
 
 #define ELAPSED "cspmu_elapsed_seconds_total"
 #define COVERAGE "cspmu_coverage_ratio"
+#define COUNTED "cspmu_counted_seconds_total"
+#define SERIES_ELAPSED "cspmu_series_elapsed_seconds_total"
 /* A counter that is missing for now stays in the file as a comment, for the next run's sake. */
 #define HELD "# held "
 
@@ -31,13 +36,17 @@ static const struct {
  * @row: the row
  * @key: its name and {labels}
  * @name_length: where the name ends in @key
+ * @labels: its {labels} and its metric's name as one more, for the series that describe it
  * @base: what earlier runs counted
+ * @coverage: how much of the time it was counted
  */
 struct series {
 	const struct metric_row *row;
 	char *key;
 	int name_length;
+	char *labels;
 	double base;
+	struct coverage coverage;
 };
 
 struct exposition {
@@ -45,6 +54,7 @@ struct exposition {
 	struct series *series;
 	size_t nr_series;
 	double earlier_seconds;
+	uint64_t time_ns; /* the end of the previous interval */
 };
 
 static void write_label(FILE *out, const char *name, const char *value)
@@ -100,17 +110,38 @@ struct exposition *exposition_new(const struct plan *plan)
 		series->row = row;
 		series->key = make_key(row, plan->by);
 		series->name_length = strcspn(series->key, "{");
+		series->labels = xasprintf("{metric=\"%s\",%s", row->metric->name,
+					   series->key + series->name_length + 1);
 	}
 	return exposition;
 }
 
 void exposition_free(struct exposition *exposition)
 {
-	for (size_t i = 0; i < exposition->nr_series; i++)
+	for (size_t i = 0; i < exposition->nr_series; i++) {
 		free(exposition->series[i].key);
+		free(exposition->series[i].labels);
+	}
 	free(exposition->series);
 	metric_table_free(exposition->table);
 	free(exposition);
+}
+
+static bool is_named(const char *key, const char *name, const char *labels)
+{
+	return !strncmp(key, name, strlen(name)) && !strcmp(key + strlen(name), labels);
+}
+
+static void resume_series(struct series *series, const char *key, double value)
+{
+	if (!strcmp(key, series->key))
+		series->base = value;
+	else if (is_named(key, COUNTED, series->labels))
+		series->coverage.total.counted = value;
+	else if (is_named(key, SERIES_ELAPSED, series->labels))
+		series->coverage.total.elapsed = value;
+	else if (is_named(key, COVERAGE, series->labels))
+		series->coverage.last = value;
 }
 
 static void resume_line(struct exposition *exposition, char *line)
@@ -126,18 +157,30 @@ static void resume_line(struct exposition *exposition, char *line)
 	if (!strcmp(line, ELAPSED))
 		exposition->earlier_seconds = value;
 	for (size_t i = 0; i < exposition->nr_series; i++)
-		if (!strcmp(line, exposition->series[i].key))
-			exposition->series[i].base = value;
+		resume_series(&exposition->series[i], line, value);
+}
+
+static double seconds_since_written(FILE *file)
+{
+	struct stat status;
+
+	if (fstat(fileno(file), &status))
+		return 0;
+	return fmax(0, (double)clock_ns(CLOCK_REALTIME) / NS_PER_S - (double)status.st_mtim.tv_sec -
+			       (double)status.st_mtim.tv_nsec / NS_PER_S);
 }
 
 void exposition_resume(struct exposition *exposition, FILE *previous)
 {
+	double idle_seconds = seconds_since_written(previous);
 	char *line = NULL;
 	size_t size = 0;
 
 	while (getline(&line, &size, previous) > 0)
 		resume_line(exposition, line);
 	free(line);
+	for (size_t i = 0; i < exposition->nr_series; i++)
+		coverage_resume(&exposition->series[i].coverage, idle_seconds);
 }
 
 static void write_family(FILE *out, const struct series *series)
@@ -163,24 +206,43 @@ static void write_sample(FILE *out, const struct series *series)
 			row->value * units[row->metric->formula].scale);
 }
 
+static void write_coverage(FILE *out, const struct series *first, const struct series *end)
+{
+	fputs("# HELP " COVERAGE " Share of the last five minutes for which the metric had a counter, "
+	      "or of the last interval if that is less.\n# TYPE " COVERAGE " gauge\n",
+	      out);
+	for (const struct series *series = first; series < end; series++)
+		fprintf(out, COVERAGE "%s %.4g\n", series->labels,
+			coverage_recent(&series->coverage));
+	fputs("# HELP " COUNTED " Time for which the metric had a counter.\n"
+	      "# TYPE " COUNTED " counter\n",
+	      out);
+	for (const struct series *series = first; series < end; series++)
+		fprintf(out, COUNTED "%s %.6f\n", series->labels, series->coverage.total.counted);
+	fputs("# HELP " SERIES_ELAPSED " Time since the metric was first counted, with all gaps.\n"
+	      "# TYPE " SERIES_ELAPSED " counter\n",
+	      out);
+	for (const struct series *series = first; series < end; series++)
+		fprintf(out, SERIES_ELAPSED "%s %.6f\n", series->labels,
+			series->coverage.total.elapsed);
+}
+
 void exposition_write(struct exposition *exposition, const struct session_interval *interval,
 		      FILE *out)
 {
-	const struct series *first = exposition->series, *end = first + exposition->nr_series;
+	struct series *first = exposition->series, *end = first + exposition->nr_series;
+	double seconds = (double)(interval->time_ns - exposition->time_ns) / NS_PER_S;
 
+	exposition->time_ns = interval->time_ns;
 	metric_table_update(exposition->table, interval->counts);
-	for (const struct series *series = first; series < end; series++) {
+	for (struct series *series = first; series < end; series++) {
+		coverage_add(&series->coverage, seconds, series->row->coverage);
 		if (series == first ||
 		    strcmp(series->row->metric->name, series[-1].row->metric->name))
 			write_family(out, series);
 		write_sample(out, series);
 	}
-	fputs("# HELP " COVERAGE " Share of the last interval for which the metric had a counter; "
-	      "the rest is estimated.\n# TYPE " COVERAGE " gauge\n",
-	      out);
-	for (const struct series *series = first; series < end; series++)
-		fprintf(out, COVERAGE "{metric=\"%s\",%s %.4g\n", series->row->metric->name,
-			series->key + series->name_length + 1, series->row->coverage);
+	write_coverage(out, first, end);
 	fprintf(out,
 		"# HELP " ELAPSED " Time that the byte counters cover; divide by its rate.\n"
 		"# TYPE " ELAPSED " counter\n" ELAPSED " %.6f\n",
