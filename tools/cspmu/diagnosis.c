@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/message.h"
+#include "counting/descriptors.h"
 #include "diagnosis.h"
 #include "doctor/checks.h"
 #include "source.h"
@@ -46,10 +47,7 @@ static const char *diagnose(const char *sysfs, int error)
 
 const char *diagnose_failure(int error)
 {
-	if (error == EMFILE)
-		return "each event needs a file descriptor, and they have run out; "
-		       "fix: count fewer events, or raise the limit: ulimit -n 65536";
-	return diagnose(NULL, error);
+	return descriptors_shortage(error) ?: diagnose(NULL, error);
 }
 
 const char *diagnose_no_pmu(const char *sysfs)

@@ -8,6 +8,7 @@
 
 #include "command.h"
 #include "common/message.h"
+#include "counting/descriptors.h"
 
 /* The linker defines these. */
 extern const struct command *const __start_cspmu_commands[], *const __stop_cspmu_commands[];
@@ -89,6 +90,6 @@ int main(int argc, char **argv)
 	int status;
 
 	setlocale(LC_CTYPE, "");
-	status = dispatch(argc, argv);
+	status = descriptors_check() ?: dispatch(argc, argv);
 	return status ?: flush_output(stdout, "standard output");
 }

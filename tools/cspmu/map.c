@@ -39,6 +39,7 @@ struct map {
 	bool remote;
 	bool dry_run;
 	const struct pci_port *port;
+	double coverage; /* the least share of a measurement for which a PMU was ours */
 };
 
 static const char help[] =
@@ -113,8 +114,10 @@ static void add_event(struct plan *plan, const struct metric_pmu *pmu, bool remo
 	const struct cspmu_model_field *field = cspmu_model_role(pmu->model, CSPMU_ROLE_PORTS);
 	const char *name = remote ? "total_bytes_rem" : "total_bytes_loc";
 	const struct cspmu_model_event *named = pmu->events;
-	struct plan_event event = { .pmu = plan_add_pmu(plan, &pmu->id), .leads = true };
+	struct plan_event event = { .pmu = plan_add_pmu(plan, &pmu->id) };
 
+	/* One group for each PMU: beside another user, its counters still see the same moments. */
+	event.leads = !(plan->nr_events % PMU_EVENTS);
 	while (named->name && strcmp(named->name, name))
 		named++;
 	event.config.word[0] = named->code;
@@ -148,12 +151,14 @@ static struct plan *make_plan(const struct map *map)
 }
 
 /* Count for @timing or @command, giving each event's rate. A signal is a failure. */
-static int measure(const struct map *map, struct session_timing timing, char **command,
+static int measure(struct map *map, struct session_timing timing, char **command,
 		   double *rates, double *seconds)
 {
 	const struct plan *plan = map->target.plan;
 	struct session *session = session_open(plan, map->target.sysfs);
-	int status = session ? session_start(session, &timing, command) : EXIT_FAILED, own;
+	const struct session_command load = { .words = command };
+	int status = session ? session_start(session, &timing, command ? &load : NULL) : EXIT_FAILED;
+	int own;
 
 	if (!status) {
 		const struct session_interval *interval;
@@ -161,9 +166,13 @@ static int measure(const struct map *map, struct session_timing timing, char **c
 		while (session_wait(session, NULL, 0) != SESSION_END)
 			;
 		interval = session_read(session);
-		for (size_t i = 0; i < plan->nr_events; i++)
-			rates[i] = 1e9 * interval->counts[i].count /
-				   (double)interval->counts[i].running_ns;
+		for (size_t i = 0; i < plan->nr_events; i++) {
+			const struct plan_count *count = &interval->counts[i];
+
+			rates[i] = 1e9 * count->count / (double)count->running_ns;
+			map->coverage =
+				fmin(map->coverage, (double)count->running_ns / count->enabled_ns);
+		}
 		*seconds = (double)interval->time_ns / NS_PER_S;
 		if (interval->time_ns < timing.duration_ns)
 			status = fail("interrupted, so nothing was written");
@@ -178,6 +187,17 @@ static int refuse(const struct map *map, const char *reason)
 {
 	return fail("cannot tell which port %s is on: %s. Nothing was written.", map->device,
 		    reason);
+}
+
+static int refuse_shared(const struct map *map)
+{
+	char *reason = xasprintf(
+		"another program, such as cspmu export or perf, shared the counters, so the ports were watched for only %.0f%% of the time; stop it, or keep the load up for longer",
+		floor(100 * map->coverage));
+	int status = refuse(map, reason);
+
+	free(reason);
+	return status;
 }
 
 static int record(const struct map *map, int socket, int number, double rise)
@@ -202,7 +222,8 @@ static int record(const struct map *map, int socket, int number, double rise)
 			number, socket, path, map->port->number, map->port->dma->id.socket);
 	if (!agrees && !map->dry_run && port_map_store(topology, path, map->port, pmu, number))
 		return EXIT_FAILED;
-	printf("Root port %s is port %d of socket %d (inferred: its traffic rose by %s).\n",
+	/* Standard output is the command's. */
+	fprintf(stderr, "Root port %s is port %d of socket %d (inferred: its traffic rose by %s).\n",
 	       map->port->address, number, socket,
 	       metric_format_value(rate, CSPMU_FORMULA_BANDWIDTH, rise));
 	if (!map->dry_run)
@@ -217,12 +238,13 @@ static int judge(const struct map *map, const double *before, const double *duri
 	unsigned int pair = 0;
 	size_t top = 0;
 	int number = 0;
+	bool weak;
 
 	for (size_t i = 0; i < plan->nr_events; i++) {
 		double rise = during[i] - before[i];
 
 		if (isnan(rise))
-			return refuse(map, "other programs held the counters");
+			return refuse_shared(map);
 		if (i % PMU_EVENTS == CODE_COUNTERS) {
 			elsewhere = MAX(elsewhere, rise);
 		} else if (rise > most) {
@@ -230,12 +252,15 @@ static int judge(const struct map *map, const double *before, const double *duri
 			top = i;
 		}
 	}
+	weak = most * seconds < LEAST_BYTES || most < before[top];
 	if (elsewhere > CLEAR_FACTOR * most && elsewhere * seconds >= LEAST_BYTES)
 		return refuse(map,
 			      map->remote ?
 				      "the traffic went to local memory; leave out --remote" :
 				      "the traffic went to another socket's memory; add --remote");
-	if (most * seconds < LEAST_BYTES || most < before[top])
+	if (weak && map->coverage < 1)
+		return refuse_shared(map);
+	if (weak)
 		return refuse(
 			map,
 			"no port's traffic rose clearly; load the device harder, or stop other work");
@@ -288,7 +313,7 @@ static int find_port(struct map *map)
 
 static int map_main(int argc, char **argv)
 {
-	struct map map = {};
+	struct map map = { .coverage = 1 };
 	int status = parse_options(&map, argc, argv);
 
 	if (map.target.help)

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* cspmu stat: metrics or raw counts, for a run or interval by interval. */
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,6 +7,7 @@
 #include "common/message.h"
 #include "counting/session.h"
 #include "metrics/print.h"
+#include "results.h"
 #include "source.h"
 #include "target.h"
 
@@ -25,11 +23,7 @@ struct run {
 	bool explain;
 	const char *path;
 	char **command;
-	int fd;
-	/* Each interval is gathered here, to go out in one write. */
-	FILE *page;
-	char *text;
-	size_t size;
+	struct results results;
 };
 
 static const char help[] =
@@ -41,10 +35,11 @@ static const char help[] =
 	"  --interval-count N   stop after N intervals\n"
 	"  --duration TIME      stop after TIME; a bare number is seconds\n"
 	"  --json, --csv        print one JSON object a line, or CSV\n"
-	"  -o, --output FILE    write to FILE, not to standard output\n"
+	"  -o, --output FILE    write to FILE, or - for standard output, where a table\n"
+	"                       otherwise goes only if there is no command\n"
 	"  --explain            count nothing: print the events, the formulas, their\n"
 	"                       basis and the perf command that counts the same\n"
-	"  --board NAME         explain for grace, tegra410 or ampere\n"
+	"  --board NAME         explain for grace, gh200, gb200, tegra410, vera or ampere\n"
 	"\n"
 	"Examples:\n"
 	"  cspmu stat mem -I 1s --by socket\n"
@@ -78,7 +73,7 @@ static int take_option(struct run *run, int option, char **argv)
 		run->target.board = optarg;
 		return EXIT_DONE;
 	case 'o':
-		run->path = strcmp(optarg, "-") ? optarg : NULL;
+		run->path = optarg;
 		return EXIT_DONE;
 	default:
 		return target_option(&run->target, option, argv);
@@ -116,55 +111,20 @@ static int parse_options(struct run *run, int argc, char **argv)
 	return EXIT_DONE;
 }
 
-/* Only once all else is ready, so that a mistake on the command line does not empty the file. */
-static int open_output(struct run *run)
+/* As with perf, a table leaves standard output to the command. Programs expect their data there. */
+static int open_results(struct run *run)
 {
-	run->page = open_memstream(&run->text, &run->size);
-	if (!run->page)
-		return fail("out of memory");
-	if (run->path)
-		run->fd = open(run->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	return run->fd < 0 ? fail("cannot write %s: %s", run->path, strerror(errno)) : EXIT_DONE;
-}
+	bool dash = run->path && !strcmp(run->path, "-");
+	bool aside = !run->path && run->format == ROWS_TABLE && *run->command && !run->explain;
 
-static int say_unwritten(const struct run *run, int error)
-{
-	/* As after "| head": the reader has had enough. */
-	if (error == EPIPE)
-		return EXIT_FAILED;
-	return fail("cannot write %s: %s", run->path ?: "standard output", strerror(error));
-}
-
-static int send_page(struct run *run)
-{
-	size_t sent = 0;
-
-	if (fflush(run->page))
-		return fail("out of memory");
-	while (sent < run->size) {
-		ssize_t length = write(run->fd, run->text + sent, run->size - sent);
-		int error = errno;
-
-		if (length >= 0) {
-			sent += length;
-		} else if (error == EAGAIN) {
-			poll(&(struct pollfd){ run->fd, POLLOUT, 0 }, 1, -1);
-		} else if (error != EINTR) {
-			/* On a full disk, leave whole intervals only. */
-			if (run->path && sent &&
-			    ftruncate(run->fd, lseek(run->fd, 0, SEEK_CUR) - sent))
-				note("the last interval in %s is incomplete", run->path);
-			return say_unwritten(run, error);
-		}
-	}
-	rewind(run->page);
-	return EXIT_DONE;
+	return results_open(&run->results, dash ? NULL : run->path,
+			    aside ? STDERR_FILENO : STDOUT_FILENO);
 }
 
 static int print_intervals(struct run *run, struct session *session)
 {
 	struct metric_printer *printer =
-		metric_printer_new(run->page, run->format, run->target.plan);
+		metric_printer_new(run->results.page, run->format, run->target.plan);
 	struct pollfd links = { target_watch_links(&run->target), POLLIN, 0 };
 	enum session_wake wake = SESSION_TICK;
 	int status = EXIT_DONE;
@@ -183,7 +143,7 @@ static int print_intervals(struct run *run, struct session *session)
 		metric_print_interval(printer, interval->time_ns, interval->counts);
 		if (wake == SESSION_END && run->target.timing.interval_ns)
 			metric_print_summary(printer, interval->time_ns, interval->sums);
-		status = send_page(run);
+		status = results_send(&run->results);
 	}
 	if (links.fd >= 0)
 		close(links.fd);
@@ -194,10 +154,13 @@ static int print_intervals(struct run *run, struct session *session)
 static int count(struct run *run)
 {
 	struct session *session = session_open(run->target.plan, run->target.sysfs);
-	int status = session ? open_output(run) : EXIT_FAILED, own;
+	int status = session ? open_results(run) : EXIT_FAILED, own;
+	struct session_command command = { run->command, run->results.fd == STDOUT_FILENO };
 
 	if (!status)
-		status = session_start(session, &run->target.timing, run->command);
+		status = session_start(session, &run->target.timing, &command);
+	if (!status)
+		status = results_begin(&run->results);
 	if (!status && !*run->command && !run->target.timing.interval_ns &&
 	    !run->target.timing.duration_ns && isatty(STDERR_FILENO))
 		note("counting; Ctrl-C prints the result, and -I 1s would print as it goes");
@@ -209,28 +172,24 @@ static int count(struct run *run)
 
 static int explain(struct run *run)
 {
-	if (open_output(run))
+	if (open_results(run) || results_begin(&run->results))
 		return EXIT_FAILED;
-	plan_explain(run->page, run->format, run->target.plan);
-	return send_page(run);
+	plan_explain(run->results.page, run->format, run->target.plan);
+	return results_send(&run->results);
 }
 
 static int stat_main(int argc, char **argv)
 {
-	struct run run = { .fd = STDOUT_FILENO };
-	int status = parse_options(&run, argc, argv);
+	struct run run = {};
+	int status = parse_options(&run, argc, argv), closed;
 
 	if (run.target.help)
 		fputs(help, stdout);
 	else if (!status)
 		status = target_plan(&run.target) ?: run.explain ? explain(&run) : count(&run);
-	if (run.page)
-		fclose(run.page);
-	if (run.page && run.path && run.fd >= 0 && close(run.fd) && !status)
-		status = say_unwritten(&run, errno);
-	free(run.text);
+	closed = results_close(&run.results);
 	target_free(&run.target);
-	return status;
+	return status ?: closed;
 }
 
 COMMAND(stat, 50, stat_main, "show bandwidth and latency, or count raw events");

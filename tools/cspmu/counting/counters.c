@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+#include <unistd.h>
 
 #include "common/message.h"
+#include "common/units.h"
 #include "counters.h"
+#include "descriptors.h"
 #include "diagnosis.h"
-#include "group.h"
+#include "reading.h"
 #include "topology/sysfs.h"
 
 /* No plan gains from knowing of more. */
@@ -17,11 +19,33 @@
 #define NO_CPU (-1)
 #define NOT_ONE_CPU (-2)
 
+/* After a longer pause, the groups that were read before it are out of date. */
+#define LONG_PAUSE_NS (5 * NS_PER_MS)
+#define MOST_PASSES 3
+/* How long to wait for groups that are on their way to another CPU, and how often to look. */
+#define MOST_MOVE_NS (10 * NS_PER_S)
+#define MOVE_POLL_US 1000
+
+/**
+ * struct open_group - one group of the plan
+ * @group: NULL while its PMU has no CPU
+ * @first: its leader, as an index in plan.events
+ * @size: how many events it has
+ * @cpu: where it was opened
+ * @runs_on: its counters go on while it moves to another CPU, as they do under our driver
+ * @stopped: it will count no more, and must be opened again
+ * @previous: the reading at the start of the interval
+ * @current: the latest
+ */
 struct open_group {
-	struct group *group; /* NULL while its PMU has no CPU */
+	struct group *group;
 	size_t first;
 	size_t size;
 	int cpu;
+	bool runs_on;
+	bool stopped;
+	struct reading previous;
+	struct reading current;
 };
 
 struct counters {
@@ -29,22 +53,17 @@ struct counters {
 	const char *sysfs;
 	struct open_group *groups;
 	size_t nr_groups;
-	struct plan_count *previous; /* only a leader has its times */
-	uint64_t previous_end_ns; /* when the last group had been read */
 };
 
-uint64_t monotonic_ns(void)
+static char *pmu_folder(const char *sysfs, const struct plan_pmu *pmu)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
+	return xasprintf("%s/bus/event_source/devices/%s", sysfs ?: "/sys", pmu->name);
 }
 
 /* With @check_type, a PMU that has been registered anew has no CPU: its type may be another's. */
 static int serving_cpu(const char *sysfs, const struct plan_pmu *pmu, bool check_type)
 {
-	char *folder = xasprintf("%s/bus/event_source/devices/%s", sysfs ?: "/sys", pmu->name);
+	char *folder = pmu_folder(sysfs, pmu);
 	char text[32], *end;
 	long cpu = NOT_ONE_CPU;
 
@@ -56,6 +75,15 @@ static int serving_cpu(const char *sysfs, const struct plan_pmu *pmu, bool check
 	}
 	free(folder);
 	return (int)cpu;
+}
+
+static bool has_our_driver(const char *sysfs, const struct plan_pmu *pmu)
+{
+	char *folder = pmu_folder(sysfs, pmu);
+	bool ours = sysfs_exists(folder, "caps/counters");
+
+	free(folder);
+	return ours;
 }
 
 /* Returns 0, or an errno and the event that was refused. */
@@ -80,10 +108,9 @@ static int say_refused(const struct plan *plan, size_t refused, int error)
 {
 	const struct plan_event *event = &plan->events[refused];
 
-	if (error == EMFILE || error == ENFILE)
-		return fail(
-			"%zu events need more open files than the limit allows; count fewer, or raise \"ulimit -Hn\"",
-			plan->nr_events);
+	if (descriptors_shortage(error))
+		return fail("cannot open %zu events, each of which is an open file: %s",
+			    plan->nr_events, descriptors_shortage(error));
 	if (error == EINVAL && !event->leads)
 		return fail(
 			"cannot add %s to its group: the group needs more counters than the PMU has, or its filters conflict",
@@ -110,7 +137,10 @@ static int open_group(struct counters *counters, struct open_group *open, int *c
 			if (!error)
 				return EXIT_DONE;
 		}
+		errno = 0;
 		*cpu = serving_cpu(counters->sysfs, pmu, false);
+		if (*cpu == NOT_ONE_CPU && descriptors_shortage(errno))
+			return say_refused(plan, refused, errno);
 	} while (*cpu >= 0 && *cpu != tried);
 
 	if (*cpu == NOT_ONE_CPU)
@@ -123,45 +153,77 @@ static int open_group(struct counters *counters, struct open_group *open, int *c
 	return EXIT_DONE;
 }
 
+static int open_groups(struct counters *counters)
+{
+	const struct plan *plan = counters->plan;
+	bool runs_on = false;
+	int cpu = NO_CPU;
+
+	for (size_t first = 0; first < plan->nr_events; first += plan_group_size(plan, first)) {
+		struct open_group *open = ARRAY_APPEND(counters->groups, counters->nr_groups);
+		size_t pmu = plan->events[first].pmu;
+
+		if (!first || pmu != plan->events[first - 1].pmu) {
+			cpu = NO_CPU;
+			runs_on = has_our_driver(counters->sysfs, &plan->pmus[pmu]);
+		}
+		open->first = first;
+		open->size = plan_group_size(plan, first);
+		open->runs_on = runs_on;
+		open->previous.counts = xcalloc(open->size, sizeof(struct plan_count));
+		open->current.counts = xcalloc(open->size, sizeof(struct plan_count));
+		if (open_group(counters, open, &cpu))
+			return EXIT_FAILED;
+	}
+	return EXIT_DONE;
+}
+
 struct counters *counters_open(const struct plan *plan, const char *sysfs)
 {
 	struct counters *counters = xcalloc(1, sizeof(*counters));
-	int cpu = NO_CPU;
+	struct descriptor_reserve reserve;
+	int error = descriptors_reserve(&reserve), status;
 
 	counters->plan = plan;
 	counters->sysfs = sysfs;
-	counters->previous = xcalloc(plan->nr_events, sizeof(*counters->previous));
-	for (size_t first = 0; first < plan->nr_events; first += plan_group_size(plan, first)) {
-		struct open_group *open = ARRAY_APPEND(counters->groups, counters->nr_groups);
-
-		open->first = first;
-		open->size = plan_group_size(plan, first);
-		if (first && plan->events[first].pmu != plan->events[first - 1].pmu)
-			cpu = NO_CPU;
-		if (open_group(counters, open, &cpu)) {
-			counters_close(counters);
-			return NULL;
-		}
-	}
-	return counters;
+	status = error ? say_refused(plan, 0, error) : open_groups(counters);
+	descriptors_release(&reserve);
+	if (!status)
+		return counters;
+	counters_close(counters);
+	return NULL;
 }
 
 void counters_close(struct counters *counters)
 {
 	if (!counters)
 		return;
-	for (size_t i = 0; i < counters->nr_groups; i++)
+	for (size_t i = 0; i < counters->nr_groups; i++) {
 		group_free(counters->groups[i].group);
+		free(counters->groups[i].previous.counts);
+		free(counters->groups[i].current.counts);
+	}
 	free(counters->groups);
-	free(counters->previous);
 	free(counters);
+}
+
+/* A group's first span begins here. */
+static int enable(struct open_group *open)
+{
+	int error;
+
+	memset(open->previous.counts, 0, open->size * sizeof(struct plan_count));
+	open->previous.earliest_ns = reading_clock_ns();
+	error = open->group ? -group_enable(open->group) : 0;
+	open->previous.latest_ns = reading_clock_ns();
+	return error;
 }
 
 int counters_enable(struct counters *counters)
 {
 	for (size_t i = 0; i < counters->nr_groups; i++) {
-		const struct open_group *open = &counters->groups[i];
-		int error = open->group ? -group_enable(open->group) : 0;
+		struct open_group *open = &counters->groups[i];
+		int error = enable(open);
 
 		if (error)
 			return fail("cannot start %s: %s", counters->plan->events[open->first].text,
@@ -179,52 +241,82 @@ static void revive(struct counters *counters, struct open_group *open)
 
 	group_free(open->group);
 	open->group = NULL;
-	memset(counters->previous + open->first, 0, open->size * sizeof(*counters->previous));
-	if (cpu >= 0 && !open_on(plan, open, cpu, &refused))
-		group_enable(open->group);
+	open->stopped = false;
+	if (cpu >= 0)
+		open_on(plan, open, cpu, &refused);
+	enable(open);
 }
 
-/* @least_ns is time that has certainly passed since the group was last read. */
-static void read_group(struct counters *counters, struct open_group *open,
-		       struct plan_count *counts, uint64_t least_ns)
+/* Between two CPUs, a group repeats its last values while its counters are already further on. */
+static bool await_arrival(struct open_group *open, uint64_t deadline_ns)
 {
-	struct plan_count *previous = counters->previous + open->first;
-	uint64_t enabled_ns, running_ns;
+	uint64_t enabled_ns = open->current.counts->enabled_ns;
 
-	if (!open->group || group_read(open->group, counts) ||
-	    (least_ns && counts->enabled_ns == previous->enabled_ns)) {
-		for (size_t i = 0; i < open->size; i++)
-			counts[i] = (struct plan_count){ .enabled_ns = least_ns };
-		revive(counters, open);
-		return;
+	while (!reading_take(&open->current, open->group)) {
+		if (open->current.counts->enabled_ns != enabled_ns)
+			return true;
+		if (open->current.latest_ns > deadline_ns)
+			break;
+		usleep(MOVE_POLL_US);
 	}
-	enabled_ns = counts->enabled_ns - previous->enabled_ns;
-	running_ns = counts->running_ns - previous->running_ns;
-	previous->enabled_ns = counts->enabled_ns;
-	previous->running_ns = counts->running_ns;
-	/*
-	 * The kernel stops both clocks while it moves an event between CPUs, which would pass for
-	 * full coverage. Its clock may differ from ours by a little.
-	 */
-	if (enabled_ns < least_ns - least_ns / 100)
-		enabled_ns = least_ns;
-	for (size_t i = 0, size = open->size; i < size; i++) {
-		uint64_t count = counts[i].count - previous[i].count;
+	return false;
+}
 
-		previous[i].count = counts[i].count;
-		counts[i] = (struct plan_count){ count, enabled_ns, running_ns };
+/* Returns how long perf's clocks have stood still in this interval. */
+static uint64_t read_group(struct open_group *open, uint64_t deadline_ns)
+{
+	struct reading *current = &open->current;
+
+	if (!open->group || reading_take(current, open->group)) {
+		memcpy(current->counts, open->previous.counts, open->size * sizeof(struct plan_count));
+		current->earliest_ns = current->latest_ns = reading_clock_ns();
+		open->stopped = true;
+		return 0;
 	}
+	if (!reading_pause_ns(&open->previous, current))
+		return 0;
+	if (open->runs_on)
+		open->stopped = !await_arrival(open, deadline_ns);
+	else
+		open->stopped = current->counts->enabled_ns == open->previous.counts->enabled_ns;
+	return reading_pause_ns(&open->previous, current);
+}
+
+/* Read every group at about one moment, and return it. */
+static uint64_t read_groups(struct counters *counters)
+{
+	uint64_t deadline_ns = reading_clock_ns() + MOST_MOVE_NS, paused_ns = 0, now = 0;
+
+	for (int passes = 0; passes < MOST_PASSES; passes++) {
+		uint64_t before_ns = paused_ns;
+
+		now = clock_ns(CLOCK_MONOTONIC);
+		for (size_t i = 0; i < counters->nr_groups; i++) {
+			uint64_t pause_ns = read_group(&counters->groups[i], deadline_ns);
+
+			paused_ns = MAX(paused_ns, pause_ns);
+		}
+		if (paused_ns - before_ns < LONG_PAUSE_NS)
+			break;
+	}
+	return now;
 }
 
 uint64_t counters_read(struct counters *counters, struct plan_count *counts)
 {
-	uint64_t now = monotonic_ns();
-	uint64_t least_ns = counters->previous_end_ns ? now - counters->previous_end_ns : 0;
+	uint64_t now = read_groups(counters);
 
-	for (size_t i = 0; i < counters->nr_groups; i++)
-		read_group(counters, &counters->groups[i], counts + counters->groups[i].first,
-			   least_ns);
-	counters->previous_end_ns = monotonic_ns();
+	for (size_t i = 0; i < counters->nr_groups; i++) {
+		struct open_group *open = &counters->groups[i];
+		struct reading spare = open->previous;
+
+		reading_span(&open->previous, &open->current, open->runs_on && !open->stopped,
+			     counts + open->first, open->size);
+		open->previous = open->current;
+		open->current = spare;
+		if (open->stopped)
+			revive(counters, open);
+	}
 	return now;
 }
 

@@ -7,8 +7,6 @@
 
 struct counters;
 
-uint64_t monotonic_ns(void);
-
 /* Open every group, and enable none. NULL after printing why not. */
 struct counters *counters_open(const struct plan *plan, const char *sysfs);
 void counters_close(struct counters *counters);

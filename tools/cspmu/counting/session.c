@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/message.h"
+#include "common/units.h"
 #include "counters.h"
 #include "session.h"
 
@@ -31,6 +32,7 @@ struct session {
 	struct rlimit files; /* as we found it */
 	int signals;
 	pid_t command; /* 0 if none is running */
+	const char *command_name;
 	int status;
 	bool timed_out;
 	struct pollfd *fds;
@@ -91,27 +93,36 @@ static const sigset_t *catch_signals(const struct session *session)
 	return &original;
 }
 
-static int run_command(struct session *session, char *const *command, const sigset_t *mask)
+static int run_command(struct session *session, const struct session_command *command,
+		       const sigset_t *mask)
 {
+	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attr;
 	int error;
 
+	session->command_name = command->words[0];
+	posix_spawn_file_actions_init(&actions);
+	if (command->divert_output &&
+	    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO))
+		die("out of memory");
 	posix_spawnattr_init(&attr);
 	posix_spawnattr_setsigmask(&attr, mask);
 	posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSIGMASK);
 	setrlimit(RLIMIT_NOFILE, &session->files);
-	error = posix_spawnp(&session->command, command[0], NULL, &attr, command, environ);
+	error = posix_spawnp(&session->command, command->words[0], &actions, &attr, command->words,
+			     environ);
 	allow_most_files(session);
 	posix_spawnattr_destroy(&attr);
+	posix_spawn_file_actions_destroy(&actions);
 	if (!error)
 		return EXIT_DONE;
 	session->command = 0;
-	note("cannot run %s: %s", command[0], strerror(error));
+	note("cannot run %s: %s", command->words[0], strerror(error));
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
 int session_start(struct session *session, const struct session_timing *timing,
-		  char *const *command)
+		  const struct session_command *command)
 {
 	const sigset_t *mask = catch_signals(session);
 
@@ -121,7 +132,7 @@ int session_start(struct session *session, const struct session_timing *timing,
 		return EXIT_FAILED;
 	/* Starting a group makes the kernel's driver lose counts of the others, so begin after it. */
 	session->interval.start_ns = counters_read(session->counters, session->counts);
-	return command && command[0] ? run_command(session, command, mask) : EXIT_DONE;
+	return command && command->words[0] ? run_command(session, command, mask) : EXIT_DONE;
 }
 
 static bool command_has_ended(struct session *session)
@@ -155,6 +166,14 @@ static int take_signals(struct session *session)
 	return ending;
 }
 
+static void skip_missed_ticks(struct session *session, uint64_t now)
+{
+	uint64_t interval_ns = session->timing.interval_ns;
+
+	if (interval_ns && session->next_tick_ns <= now)
+		session->next_tick_ns = (now / interval_ns + 1) * interval_ns;
+}
+
 static enum session_wake tick(struct session *session, uint64_t now)
 {
 	const struct session_timing *timing = &session->timing;
@@ -163,7 +182,7 @@ static enum session_wake tick(struct session *session, uint64_t now)
 			     ++session->ticks == timing->intervals;
 	if (session->timed_out)
 		return SESSION_END;
-	session->next_tick_ns = (now / timing->interval_ns + 1) * timing->interval_ns;
+	skip_missed_ticks(session, now);
 	return SESSION_TICK;
 }
 
@@ -171,7 +190,7 @@ enum session_wake session_wait(struct session *session, struct pollfd *fds, size
 {
 	uint64_t due =
 		MIN(session->next_tick_ns ?: UINT64_MAX, session->timing.duration_ns ?: UINT64_MAX);
-	uint64_t now = monotonic_ns() - session->interval.start_ns;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC) - session->interval.start_ns;
 
 	if (session->nr_fds <= nr_fds) {
 		session->nr_fds = nr_fds + 1;
@@ -193,7 +212,7 @@ enum session_wake session_wait(struct session *session, struct pollfd *fds, size
 				return SESSION_END;
 			ready--;
 		}
-		now = monotonic_ns() - session->interval.start_ns;
+		now = clock_ns(CLOCK_MONOTONIC) - session->interval.start_ns;
 		if (now >= due)
 			return tick(session, now);
 		if (ready)
@@ -205,6 +224,8 @@ const struct session_interval *session_read(struct session *session)
 {
 	session->interval.time_ns =
 		counters_read(session->counters, session->counts) - session->interval.start_ns;
+	/* The read may have had to wait. */
+	skip_missed_ticks(session, session->interval.time_ns);
 	plan_add_counts(session->plan, session->sums, session->counts);
 	return &session->interval;
 }
@@ -214,21 +235,36 @@ int session_event_cpu(const struct session *session, size_t event)
 	return counters_cpu(session->counters, event);
 }
 
+static void stop_command(const struct session *session)
+{
+	const char *limit = session->ticks && session->ticks == session->timing.intervals ?
+				    "--interval-count" :
+				    "--duration";
+
+	if (kill(session->command, SIGTERM))
+		note("%s has ended the measurement, but %s cannot be stopped: %s; waiting for it",
+		     limit, session->command_name, strerror(errno));
+	else
+		note("%s has ended the measurement before %s had finished; stopping it with SIGTERM",
+		     limit, session->command_name);
+}
+
 /* A further signal ends the wait for a command that will not stop. */
 static void await_command(struct session *session)
 {
-	bool stopped = session->timed_out && !kill(session->command, SIGTERM);
 	struct pollfd signals = { session->signals, POLLIN, 0 };
 	int ending = 0;
 
+	if (command_has_ended(session))
+		return;
+	if (session->timed_out)
+		stop_command(session);
 	while (!ending) {
 		poll(&signals, 1, -1);
 		ending = take_signals(session);
 	}
 	if (session->command)
 		session->status = EXIT_SIGNAL + ending;
-	else if (stopped && session->status == EXIT_SIGNAL + SIGTERM)
-		session->status = EXIT_DONE;
 }
 
 int session_close(struct session *session)

@@ -4,7 +4,7 @@
  *
  *	struct session *session = session_open(target.plan, target.sysfs);
  *
- *	if (!session || session_start(session, &timing, command))
+ *	if (!session || session_start(session, &timing, &command))
  *		...
  *	do {
  *		wake = session_wait(session, NULL, 0);
@@ -33,6 +33,16 @@ struct session_timing {
 	uint64_t interval_ns;
 	uint64_t duration_ns;
 	uint64_t intervals;
+};
+
+/**
+ * struct session_command - the user's command
+ * @words: its name and arguments; there may be none
+ * @divert_output: send its standard output to standard error, because our results go there
+ */
+struct session_command {
+	char *const *words;
+	bool divert_output;
 };
 
 /**
@@ -70,14 +80,14 @@ struct session;
 struct session *session_open(const struct plan *plan, const char *sysfs);
 /* Start counting, then @command unless that is NULL or empty. Returns an exit status. */
 int session_start(struct session *session, const struct session_timing *timing,
-		  char *const *command);
+		  const struct session_command *command);
 /* Sleep. @fds, which may be NULL, are polled as well and get their revents. */
 enum session_wake session_wait(struct session *session, struct pollfd *fds, size_t nr_fds);
 /* Never NULL: a group that cannot be read counts as not running. Valid until the next read. */
 const struct session_interval *session_read(struct session *session);
 /* The CPU on which an event was opened. */
 int session_event_cpu(const struct session *session, size_t event);
-/* Stop counting and wait for the command, if it still runs. Returns its exit status, or 0. */
+/* Stop counting and wait for the command, which a limit of the timing ends. Returns its status. */
 int session_close(struct session *session);
 
 #endif

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/claim.h"
 #include "common/message.h"
 #include "textfile.h"
 
@@ -21,6 +22,7 @@ struct textfile {
 	char *path;
 	char *draft;
 	int lock;
+	int claim; /* on the file as we last wrote it, or -1 */
 };
 
 static char *hidden_neighbour(const char *path, const char *suffix)
@@ -42,13 +44,26 @@ static int take_lock(const char *path)
 	} else if (fd < 0) {
 		fail("cannot write %s: cannot open %s: %s", path, name, strerror(errno));
 	} else if (flock(fd, LOCK_EX | LOCK_NB)) {
-		fail("another \"cspmu export\" is writing %s; stop it, or give -o another file",
-		     path);
+		if (errno == EWOULDBLOCK)
+			fail("another \"cspmu export\" is writing %s; stop it, or give -o another file",
+			     path);
+		else
+			fail("cannot write %s: cannot lock %s: %s", path, name, strerror(errno));
 		close(fd);
 		fd = -1;
 	}
 	free(name);
 	return fd;
+}
+
+static bool is_claimed(const struct textfile *file)
+{
+	FILE *previous = textfile_previous(file);
+	bool claimed = previous && file_is_claimed(fileno(previous));
+
+	if (previous)
+		fclose(previous);
+	return claimed;
 }
 
 struct textfile *textfile_open(const char *path)
@@ -66,14 +81,20 @@ struct textfile *textfile_open(const char *path)
 	if (lock < 0)
 		return NULL;
 	file = xcalloc(1, sizeof(*file));
-	*file = (struct textfile){ xstrdup(path), hidden_neighbour(path, "new"), lock };
-	return file;
+	*file = (struct textfile){ xstrdup(path), hidden_neighbour(path, "new"), lock, -1 };
+	if (!is_claimed(file))
+		return file;
+	fail_claimed(path);
+	textfile_close(file);
+	return NULL;
 }
 
 void textfile_close(struct textfile *file)
 {
 	if (!file)
 		return;
+	if (file->claim >= 0)
+		close(file->claim);
 	close(file->lock);
 	free(file->draft);
 	free(file->path);
@@ -109,12 +130,17 @@ int textfile_replace(struct textfile *file, const char *text, size_t size)
 	fd = open(file->draft, O_WRONLY | O_CREAT | O_EXCL | OPEN_FLAGS, 0600);
 	if (fd < 0)
 		return errno;
+	claim_file(fd);
 	error = fill(fd, text, size);
-	if (close(fd) && !error)
-		error = errno;
 	if (!error && rename(file->draft, file->path))
 		error = errno;
-	if (error)
+	if (error) {
 		unlink(file->draft);
-	return error;
+		close(fd);
+		return error;
+	}
+	if (file->claim >= 0)
+		close(file->claim);
+	file->claim = fd;
+	return 0;
 }

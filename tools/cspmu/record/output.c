@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/claim.h"
 #include "common/message.h"
 #include "output.h"
 
@@ -47,6 +48,7 @@ int output_create(struct output *output, const char *path)
 	output->fd = mkostemps(output->temporary, strlen(".data"), O_CLOEXEC);
 	if (output->fd < 0)
 		return fail("cannot create %s: %s", path, strerror(errno));
+	claim_file(output->fd);
 	return EXIT_DONE;
 }
 
@@ -115,6 +117,22 @@ void output_publish(struct output *output)
 		free(output->temporary);
 	}
 	output->temporary = NULL;
+}
+
+void output_find(struct output *output)
+{
+	char *link, *path;
+
+	if (is_same_file(output->path, output->fd))
+		return;
+	link = xasprintf("/proc/self/fd/%d", output->fd);
+	path = realpath(link, NULL);
+	free(link);
+	warning("%s was %s during the recording", output->path, path ? "renamed" : "removed");
+	if (path) {
+		free(output->path);
+		output->path = path;
+	}
 }
 
 int output_close(struct output *output)

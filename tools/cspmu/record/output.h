@@ -21,6 +21,8 @@ struct output {
 int output_create(struct output *output, const char *path);
 /* Move any file of that name aside, and take the name. If that fails, @path is the temporary one. */
 void output_publish(struct output *output);
+/* Update @path if the file has been renamed, as a second recording to the same name does. */
+void output_find(struct output *output);
 /* A file that was not published is removed. With @fd -1, there need be none. */
 int output_close(struct output *output);
 

@@ -16,8 +16,8 @@
 #include <perf/threadmap.h>
 
 #include "common/message.h"
+#include "counting/descriptors.h"
 #include "counts.h"
-#include "diagnosis.h"
 #include "profile.h"
 
 /* With its control page, this is within what any user may lock for each CPU by default. */
@@ -80,8 +80,9 @@ static void explain(int error, unsigned int hertz)
 	else if (error == EINVAL)
 		fail("cannot sample the CPUs at %u Hz: %s; compare kernel.perf_event_max_sample_rate",
 		     hertz, strerror(error));
-	else if (error == EMFILE || error == ENFILE)
-		fail("cannot sample the CPUs: %s", diagnose_failure(error));
+	else if (descriptors_shortage(error))
+		fail("cannot sample the CPUs, each of which takes an open file: %s",
+		     descriptors_shortage(error));
 	else
 		fail("cannot sample the CPUs: %s", strerror(error));
 }

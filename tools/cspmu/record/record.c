@@ -216,7 +216,8 @@ static int record(struct run *run)
 		return EXIT_FAILED;
 	status = prepare(run);
 	if (!status)
-		status = session_start(run->session, &run->target.timing, run->command);
+		status = session_start(run->session, &run->target.timing,
+				       &(struct session_command){ .words = run->command });
 	if (!status) {
 		/* Not before, so that a run that fails to start leaves every file as it was. */
 		output_publish(&run->output);
@@ -224,8 +225,10 @@ static int record(struct run *run)
 			note("recording to %s; Ctrl-C ends it", run->output.path);
 		status = record_intervals(run);
 	}
-	if (!status)
+	if (!status) {
+		output_find(&run->output);
 		say_result(run);
+	}
 	profile_free(run->profile);
 	writer_free(run->writer);
 	closed = output_close(&run->output);
