@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Grace's boards and firmware, as Linux and its own arm_cspmu see them."""
 
+import re
+
 import pytest
 
 from cspmu_lab import board, kernels, numa
@@ -92,3 +94,12 @@ def test_a_gb200_has_its_gpus_under_nvidias_bridges(lab):
                                       for name in ("PCI8", "PCI9", "PC18", "PC19")]
     companions = files(guest, "/sys/bus/acpi/devices", "NVDA1180*/uid")
     assert sorted(map(int, companions.values())) == [0, 1, 2, 3, 16, 17, 18, 19]
+
+
+def test_registers_are_lost_while_the_pmus_are_suspended(lab):
+    guest = boot(lab, "gb200", "202409")
+    log = guest.output("dmesg -C; echo 1 >/sys/power/pm_print_times; "
+                       "lab-traffic suspend devices none; dmesg | grep calling")
+    calls = re.findall(r"arm-cs-arch-pmu.*calling \w*(suspend|resume)|calling (wake_up_first)", log)
+    assert ["".join(call) for call in calls] == \
+        ["suspend"] * 10 + ["wake_up_first"] + ["resume"] * 10

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cspmu_lab import board, cache, root
+from cspmu_lab import apt, board, cache, one_group, root, sources
 
 
 @pytest.fixture
@@ -63,3 +63,14 @@ def test_a_device_tree_cannot_describe_root_complexes():
                                             ("arm64", "gcc-12")])
 def test_each_host_gets_its_own_old_compiler(arch, compiler):
     assert [name for name in root.listed("build", arch) if "gcc-12" in name] == [compiler]
+
+
+def test_an_archive_of_mended_kernels_has_no_one_group_kernel(empty_cache, tmp_path, monkeypatch):
+    core = tmp_path / "linux/kernel/events/core.c"
+    core.parent.mkdir(parents=True)
+    core.write_text("static void __perf_pmu_remove(void)\n{\n\twalk_safely();\n}\n")
+    monkeypatch.setattr(sources, "stable_versions", lambda: {"6.12.1": "6.12.1-1"})
+    monkeypatch.setattr(sources, "stable", lambda version: tmp_path / "linux")
+    monkeypatch.setattr(apt.Archive, "names", lambda *_: ["linux-headers-6.12.1+deb13-arm64"])
+    with pytest.raises(one_group.NotInArchive, match="one group a call"):
+        one_group.headers_package()

@@ -149,3 +149,20 @@ def test_the_kernel_counts_wraps_by_their_interrupts(lab, label):
     # After each wrap it sets the counter half way, so that the next burst wraps it again.
     expect(guest, {f"{pmu}/event=0/": 4 * 3 * 2**30}, *[f"{pmu} count=3 size={2**30}"] * 4)
     assert guest.stats(pmu)["interrupts"] - before == 4
+
+
+def test_stopping_a_stubborn_pmu_to_program_it_is_enough(lab):
+    guest = boot(lab, "stubborn")
+    counts, traffic = {}, []
+    for pmu in guest.board.pmus:
+        terms = "rd_bytes_loc,root_port=2" if pmu.rc is None else "rd_bytes,src_rp_mask=2"
+        counts |= on(pmu.name, {terms: 640})
+        traffic += [f"{pmu.name} count=10 port=1", f"{pmu.name} count=1 port=0"]
+    expect(guest, counts, *traffic)
+
+
+def test_a_jetson_shows_nvidias_product_numbers(lab):
+    guest = lab.boot("jetson", kernel="7.3", dt=True, driver="arm_cspmu", module=False)
+    identifiers = guest.output(f"cat {DEVICES}/nvidia*/identifier").split()
+    assert sorted(identifiers) == [f"{product}36b" for product
+                                   in ("10800", "10a00", "10d00", "10e00", "2cf10")]
