@@ -71,6 +71,14 @@ def test_accesses_are_counted_and_peeks_are_not(guest):
     assert guest.output("lab-traffic log plain").endswith("write32 0x000 0x5\nread32 0x000 0x5\n")
 
 
+def test_spare_bits_of_an_event_code_mean_nothing(guest):
+    count_bytes(guest, "plain")
+    for code, total in (0xff << 20, 100), (1 << 19, 100), (1 << 28, 100), (1 << 20 | 1, 101):
+        poke(guest, "plain", TYPE, code)
+        guest.send("plain", count=1, size=100)
+        assert poke(guest, "plain", COUNTER) == total
+
+
 def test_a_terabyte_wraps_and_flags(guest):
     count_bytes(guest, "polled")
     assert guest.send("polled", count=10**10, size=100) == 10**12

@@ -4,6 +4,9 @@
 
 #include "pmu.h"
 
+/* They mean nothing, so that a test can fill every counter with one kind of traffic. */
+#define SPARE_TYPE_BITS MAKE_64BIT_MASK(20, 8)
+
 enum measure {
 	END,
 	REQUESTS,
@@ -147,7 +150,7 @@ static const struct event *event_of(const struct pmu *pmu, unsigned int n)
 {
 	const struct event *event = events[pmu->model];
 
-	while (event->measure != END && event->code != pmu->regs.type[n])
+	while (event->measure != END && event->code != (pmu->regs.type[n] & ~SPARE_TYPE_BITS))
 		event++;
 	return event;
 }
