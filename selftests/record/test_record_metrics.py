@@ -67,7 +67,20 @@ def test_timeline_has_every_interval_and_time_narrows_it(path):
     made(path, [5, 0, 7, 9])
     assert pick(rows(path, "--timeline"), "time", "value") == [(1, 5), (2, 0), (3, 7), (4, 9)]
     assert pick(rows(path, "--time", "1001.5,1003"), "mean", "peak") == [(3.5, 7)]
-    assert "from 1000.000000 to 1004.000000" in report("-i", path, "--time", "1,2", status=1).stderr
+    assert "from 0 to 4.000 seconds" in report("-i", path, "--time", "5,6", status=1).stderr
+
+
+@pytest.mark.parametrize("span, values", [("1.5,3", [6, 7]), ("1.000,3.000", [6, 7]), (",1", [5]),
+                                          ("3,", [9]), ("2,9999", [7, 9]), ("2.000,2.000", [6]),
+                                          (",1002", [5, 6])])
+@pytest.mark.parametrize("late", [-300_000, 300_000])
+def test_time_takes_the_seconds_that_the_report_prints(path, span, values, late):
+    recording = Made(READ)
+    recording.interval(5, length=SECOND + late)
+    for count in (6, 7, 9):
+        recording.interval(count)
+    assert [row["bytes"] for row in rows(recording.write(path), "--timeline", "--time", span)] == \
+        values
 
 
 def test_raw_events_have_counts_and_rates(path):
@@ -89,6 +102,16 @@ def test_diff_pairs_rows_by_their_labels(tmp_path):
         ("dma_write", 0, 8, None, None, None), ("dma_read", 0, None, 5, None, None)]
     table = report("--diff", before, after).stdout
     assert "-50.0%" in table and "only before" in table and "only after" in table
+
+
+def test_diff_shows_a_run_that_became_slower(tmp_path):
+    before, after = made(tmp_path / "a", [100] * 5), made(tmp_path / "b", [139] * 10)
+    assert pick(rows(before, "--diff", after), "mean_change", "duration_before", "duration_after",
+                "duration_change", "bytes_before", "bytes_after", "bytes_change") == \
+        [(39, 5, 10, 100, 500, 1390, 178)]
+    table = report("--diff", before, after).stdout
+    assert "5.000 s before, 10.000 s after, +100.0%" in table
+    assert re.search(r"500.00 B +1.39 kB +\+178.0% +100.00 B/s", table)
 
 
 def test_diff_never_pairs_totals_of_different_devices(tmp_path):
@@ -127,6 +150,58 @@ def test_peak_lists_the_code_of_each_busy_interval_alone(path):
                 "comm") == [(90, "copier")]
     assert "correlation in time" in report("-i", path, "--peak").stdout
     assert "correlation in time" in report("-i", path, "--peak", "--csv").stderr
+
+
+def test_the_span_that_peak_prints_selects_its_code(path):
+    span = re.search(r"--time (\S+)", report("-i", profiled(path), "--peak").stdout)[1]
+    assert span == "3.000,4.000"
+    assert pick(rows(path, "-e", "cpu-clock", "-s", "comm", "--time", span), "comm", "samples") == \
+        [("solver", 15), ("idler", 5)]
+
+
+@pytest.mark.parametrize("names, ranked_by", [
+    (["dram_total", "dram_read", "dram_write", "cache_read"], "dram_total"),
+    ([None, "dram_read", "dram_write", "cache_read"], "dram_read+dram_write"),
+    ([None, "dma_read", "dma_write", "dma_card_read"], "dma_read+dma_write")])
+def test_peak_ranks_by_all_of_the_traffic_and_says_so(path, names, ranked_by):
+    # Cache hits alone, reads alone, and a mixture.
+    intervals = [[0, 0, 0, 200], [0] * 4, [100, 100, 0, 100], [0] * 4, [240, 90, 150, 90]]
+    made(path, [[count for count, name in zip(counts, names) if name] for counts in intervals],
+         [(name, 0, None) for name in names if name])
+    assert pick(rows(path, "--peak"), "time", "value", "ranked_by") == \
+        [(5, 240, ranked_by), (3, 100, ranked_by)]
+    assert f"by {ranked_by}." in report("-i", path, "--peak").stdout
+    assert pick(rows(path, "--peak", "--top", "1", "-M", names[3]), "time", "value") == [(1, 200)]
+
+
+@pytest.mark.parametrize("values, phases", [
+    ([0, 100, 110, 90, 0, 0, 50, 50], [(1, 4, 100), (6, 8, 50)]),
+    ([100, 100, 240, 240], [(2, 4, 240), (0, 2, 100)]),
+    ([0, 60, 100, 100, 100, 40, 0, 30, 0], [(2, 5, 100), (7, 8, 30)]),
+    ([7] * 300, [(0, 300, 7)])], ids=["two", "touching", "edges", "steady"])
+def test_peak_merges_neighbouring_intervals(path, values, phases):
+    assert pick(rows(made(path, values), "--peak"), "begin", "time", "value", "intervals",
+                "bytes") == [(begin, end, value, end - begin, sum(values[begin:end]))
+                             for begin, end, value in phases]
+
+
+def test_peak_says_when_a_part_of_its_sum_was_not_counted(path):
+    made(path, [[5, (0, SECOND, 0)]], [("dma_read", 0, None), ("dma_write", 0, None)])
+    assert pick(rows(path, "--peak"), "value", "coverage") == [(5, 0)]
+    assert "some parts not counted" in report("-i", path, "--peak").stdout
+
+
+def test_an_upper_bound_is_marked_in_every_report(path):
+    recording = Made([("dram_total", 0, None)])
+    recording.version = 2
+    recording.plan[0] = "cspmu-plan 2 1"
+    recording.plan[-3] = recording.plan[-3].replace(" 0 1 1 0 ", " 0 1 0 ")
+    recording.plan[-2] += " 1 1 0"
+    recording.interval(64)
+    recording.write(path)
+    for mode in ([], ["--peak"], ["--diff", path]):
+        assert pick(rows(path, *mode), "upper_bound") == [(True,)]
+        assert "upper bound" in report("-i", path, *mode).stdout
 
 
 def test_peak_without_a_profile_or_without_traffic_says_so(path):
@@ -212,6 +287,12 @@ def test_html_never_replaces_a_recording(path):
     (["--stats", "-M", "x"], 2, "-M goes with"),
     (["--diff", "a", "b"], 2, "unexpected argument b"),
     (["--html", "-", "--json"], 2, "cannot be combined"),
+    (["-i", "b"], 2, "--input can be given only once"),
+    (["-e", "a", "-e", "b"], 2, "not as both a and b"),
+    (["-p", "a", "--parent", "b"], 2, "only once"),
+    (["--html", "a", "--html", "b"], 2, "only once"),
+    (["--cap", "a:b", "--cap", "a:c"], 2, "only once"),
+    (["--symfs", "/", "--symfs", "/tmp"], 2, "only once"),
     (["-M", "nothing"], 1, "no metric"),
 ])
 def test_what_would_be_ignored_is_refused(path, arguments, status, message):

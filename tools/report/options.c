@@ -91,7 +91,7 @@ static const char usage[] =
 	"\n"
 	"For \"cspmu record\"'s files (default: each metric's mean, p95 and peak)\n"
 	"      --timeline           every interval, as \"cspmu stat -I\" prints it\n"
-	"      --peak               the busiest intervals, and the code sampled in them\n"
+	"      --peak               the busiest phases, and the code sampled in them\n"
 	"      --top N              how many of those (default: 5)\n"
 	"      --diff BEFORE AFTER  two recordings (default: perf.data.old perf.data)\n"
 	"      --html PAGE          write one page with the plots and the tables\n"
@@ -119,13 +119,35 @@ static const char usage[] =
 	"\n"
 	"Keys, besides any field of a tracepoint\n";
 
-static const char *mode_option(enum report_mode mode)
+static const struct option *find_option(int value)
 {
 	const struct option *option = long_options;
 
-	while (option->val != OPTION_MODE + (int)mode)
+	while (option->name && option->val != value)
 		option++;
-	return option->name;
+	return option;
+}
+
+static const char *mode_option(enum report_mode mode)
+{
+	return find_option(OPTION_MODE + mode)->name;
+}
+
+/* Keys, metrics and filters add up. Of any other option, a second value would replace the first. */
+static int check_repeat(const char **values, int value)
+{
+	const struct option *option = find_option(value);
+	const char **earlier = &values[option - long_options];
+
+	if (option->has_arg != required_argument || value == 's' || value == 'M' ||
+	    (value >= OPTION_FILTER && value < OPTION_MODE))
+		return GO_ON;
+	if (*earlier && strcmp(*earlier, optarg))
+		return fail_usage("--%s can be given only once, not as both %s and %s%s",
+				  option->name, *earlier, optarg,
+				  value == 'i' ? "; --diff BEFORE AFTER compares two recordings" : "");
+	*earlier = optarg;
+	return GO_ON;
 }
 
 static int set_mode(struct options *options, enum report_mode mode)
@@ -222,10 +244,10 @@ static int apply(struct options *options, int option)
 	case OPTION_PERCENT_LIMIT:
 		return set_percent_limit(options);
 	case OPTION_TIME_QUANTUM:
-		if (!parse_duration(optarg, NS_PER_MS, &options->time_quantum) ||
-		    !options->time_quantum)
-			return fail_usage("--time-quantum takes a duration such as 10ms, not %s",
-					  optarg);
+		if (!parse_duration(optarg, NS_PER_MS, &options->time_quantum))
+			return fail_duration("--time-quantum", optarg, "milliseconds");
+		if (!options->time_quantum)
+			return fail_usage("--time-quantum takes a duration above 0");
 		break;
 	case OPTION_SYMFS:
 		return set_path(&options->paths.symfs, "--symfs");
@@ -269,6 +291,7 @@ static int choose_input(struct options *options)
 
 int options_parse(struct options *options, int argc, char **argv)
 {
+	const char *values[ARRAY_SIZE(long_options)] = { NULL };
 	int option, status = GO_ON;
 
 	*options = (struct options){ .time_quantum = DEFAULT_TIME_QUANTUM };
@@ -279,7 +302,9 @@ int options_parse(struct options *options, int argc, char **argv)
 		if (option == '?')
 			return fail_usage("unknown or ambiguous option %s; try cspmu report --help",
 					  argv[optind - 1]);
-		status = apply(options, option);
+		status = check_repeat(values, option);
+		if (status == GO_ON)
+			status = apply(options, option);
 	}
 	options->operands = argv + optind;
 	options->nr_operands = argc - optind;

@@ -22,7 +22,7 @@ static const struct {
 	[FILTER_CPU] = { "--cpu", "0-3,8", PERF_SAMPLE_CPU, "CPU numbers", "--sample-cpu" },
 	[FILTER_SOCKET] = { "--socket-filter", "0", PERF_SAMPLE_CPU,
 			    "CPU numbers and the CPU topology", "--sample-cpu" },
-	[FILTER_TIME] = { "--time", "1042.5,1043.25 (seconds on the recording's clock)",
+	[FILTER_TIME] = { "--time", "1042.5,1043.25 (seconds, as the report prints them)",
 			  PERF_SAMPLE_TIME, "time stamps", "-T" },
 };
 
@@ -196,6 +196,34 @@ static bool allows(const struct filter *filter, enum filter_kind kind, u64 value
 	return !filter->nr_ranges[kind];
 }
 
+/*
+ * Reports of counts give the seconds since the start. perf, and the key "time", give those of the
+ * recording's clock, which is what a span means if it names a moment beyond the recording's length.
+ */
+struct range filter_time_range(const struct filter *filter, size_t index,
+			       const struct perfdata *data)
+{
+	struct range range = filter->ranges[FILTER_TIME][index];
+	u64 origin = data->counting_start, named = range.first ?: range.last;
+
+	if (named >= origin && named > data->last_time - MIN(origin, data->last_time))
+		return range;
+	range.first += origin;
+	range.last += MIN(origin, TIME_NONE - 1 - range.last);
+	return range;
+}
+
+static bool allows_time(const struct filter *filter, const struct perfdata *data, u64 time)
+{
+	for (size_t i = 0; i < filter->nr_ranges[FILTER_TIME]; i++) {
+		struct range range = filter_time_range(filter, i, data);
+
+		if (time >= range.first && time <= range.last)
+			return true;
+	}
+	return !filter->nr_ranges[FILTER_TIME];
+}
+
 bool filter_sample(const struct filter *filter, const struct perfdata *data,
 		   const struct sample *sample, const struct thread *thread)
 {
@@ -205,7 +233,7 @@ bool filter_sample(const struct filter *filter, const struct perfdata *data,
 	return allows(filter, FILTER_PID, thread ? thread->pid : sample->pid) &&
 	       allows(filter, FILTER_TID, sample->tid) && allows(filter, FILTER_CPU, sample->cpu) &&
 	       allows(filter, FILTER_SOCKET, perfdata_socket(data, sample->cpu)) &&
-	       allows(filter, FILTER_TIME, sample->time);
+	       allows_time(filter, data, sample->time);
 }
 
 bool filter_location(const struct filter *filter, const struct location *location)

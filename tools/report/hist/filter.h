@@ -44,6 +44,10 @@ void filter_clear(struct filter *filter);
 /* Return: 0, or -1 after a message if @data did not record what the filter needs. */
 int filter_check(const struct filter *filter, const struct perfdata *data);
 
+/* Return: the span of --time with that @index, on the clock of @data. */
+struct range filter_time_range(const struct filter *filter, size_t index,
+			       const struct perfdata *data);
+
 /* Return: whether the command, process, thread, CPU, socket and time of @sample pass. */
 bool filter_sample(const struct filter *filter, const struct perfdata *data,
 		   const struct sample *sample, const struct thread *thread);

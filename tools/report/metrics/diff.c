@@ -14,15 +14,25 @@ enum {
 	SIDES
 };
 
+/* Programs find the members in the order in which they were added; people, the amounts first. */
+/* clang-format off */
 static const struct rows_column value_columns[] = {
+	{ NULL, "TOTAL BEFORE", true }, { NULL, "TOTAL AFTER", true }, { NULL, "CHANGE", true },
 	{ "mean_before", "MEAN BEFORE", true }, { "mean_after", "MEAN AFTER", true },
-	{ "mean_change", "CHANGE", true },	{ "p95_before", NULL, true },
-	{ "p95_after", "P95 AFTER", true },	{ "p95_change", "CHANGE", true },
-	{ "peak_before", NULL, true },		{ "peak_after", "PEAK AFTER", true },
-	{ "peak_change", "CHANGE", true },	{ "unit", NULL, false },
-	{ "coverage_before", NULL, true },	{ "coverage_after", NULL, true },
-	{ "confirmed", NULL, false },		{ NULL, "NOTE", false },
+	{ "mean_change", "CHANGE", true },
+	{ "p95_before", NULL, true }, { "p95_after", "P95 AFTER", true },
+	{ "p95_change", "CHANGE", true },
+	{ "peak_before", NULL, true }, { "peak_after", "PEAK AFTER", true },
+	{ "peak_change", "CHANGE", true },
+	{ "unit", NULL, false }, { "coverage_before", NULL, true }, { "coverage_after", NULL, true },
+	{ "confirmed", NULL, false },
+	{ "duration_before", NULL, true }, { "duration_after", NULL, true },
+	{ "duration_change", NULL, true },
+	{ "bytes_before", NULL, true }, { "bytes_after", NULL, true }, { "bytes_change", NULL, true },
+	{ "upper_bound", NULL, false }, { NULL, "NOTE", false },
 };
+
+/* clang-format on */
 
 struct side {
 	struct recording *recording;
@@ -88,36 +98,67 @@ static size_t pair_rows(struct side *sides)
 	return pairs;
 }
 
-static void put_change(struct rows *rows, const struct recording *recording,
-		       const struct metric_row *row, double before, double after)
+/* A rise from nothing is infinite, and so is shown as missing. */
+static double change(double before, double after)
 {
-	/* A rise from nothing is infinite, and so is shown as missing. */
-	double percent = before == after ? 0 : 100 * (after - before) / before;
-
-	rows_double(rows, before, label_value(recording, row, before));
-	rows_double(rows, after, label_value(recording, row, after));
-	rows_double(rows, percent, intern_printf("%+.1f%%", percent));
+	return before == after ? 0 : 100 * (after - before) / before;
 }
 
-/* One of @before and @after may be NULL; @recording is that of the first that is not. */
-static void put_pair(struct rows *rows, const struct recording *recording,
-		     const struct statistic *before, const struct statistic *after)
-{
-	static const struct statistic absent = { { .value = NAN, .coverage = NAN }, NAN, NAN, 0 };
-	const struct statistic *a = before ?: &absent, *b = after ?: &absent;
-	const struct metric_row *row = before ? &a->whole : &b->whole;
-	const char *note = label_note(row, fmin(a->whole.coverage, b->whole.coverage));
+typedef const char *label_fn(const struct recording *recording, const struct metric_row *row,
+			     double value);
 
-	label_put(rows, recording, row);
-	put_change(rows, recording, row, a->whole.value, b->whole.value);
-	put_change(rows, recording, row, a->p95, b->p95);
-	put_change(rows, recording, row, a->peak, b->peak);
-	rows_text(rows, label_unit(recording, row));
+static void put_change(struct rows *rows, label_fn *label, const struct recording *recording,
+		       const struct metric_row *row, double before, double after)
+{
+	rows_double(rows, before, label(recording, row, before));
+	rows_double(rows, after, label(recording, row, after));
+	rows_double(rows, change(before, after), intern_printf("%+.1f%%", change(before, after)));
+}
+
+static u64 duration(const struct side *side)
+{
+	return side->statistics->end_ns - side->statistics->begin_ns;
+}
+
+/* Return: a bandwidth's bytes, or a raw event's count, scaled like its rate. */
+static double amount(const struct side *side, const struct metric_row *row)
+{
+	return side->recording->raw ? row->value * duration(side) / NS_PER_S : row->bytes;
+}
+
+/* One of @before and @after may be NULL. */
+static void put_pair(struct rows *rows, const struct side *sides, const struct statistic *before,
+		     const struct statistic *after)
+{
+	static const struct statistic absent = {
+		{ .value = NAN, .coverage = NAN, .bytes = NAN }, NAN, NAN, 0
+	};
+	const struct recording *recording = sides[before ? BEFORE : AFTER].recording;
+	const struct statistic *a = before ?: &absent, *b = after ?: &absent;
+	struct metric_row row = before ? a->whole : b->whole;
+	const char *note;
+
+	/* The doubts of either side hold for the pair. */
+	row.upper_bound |= b->whole.upper_bound;
+	label_put(rows, recording, &row);
+	if (after && !after->whole.metric->confirmed)
+		row.metric = after->whole.metric;
+
+	put_change(rows, label_amount, recording, &row, amount(&sides[BEFORE], &a->whole),
+		   amount(&sides[AFTER], &b->whole));
+	put_change(rows, label_value, recording, &row, a->whole.value, b->whole.value);
+	put_change(rows, label_value, recording, &row, a->p95, b->p95);
+	put_change(rows, label_value, recording, &row, a->peak, b->peak);
+	rows_text(rows, label_unit(recording, &row));
 	rows_double(rows, a->whole.coverage, NULL);
 	rows_double(rows, b->whole.coverage, NULL);
-	rows_bool(rows, row->metric->confirmed && (!after || after->whole.metric->confirmed));
-	if (before && after && row->metric->confirmed && !after->whole.metric->confirmed)
-		note = label_note(&b->whole, fmin(a->whole.coverage, b->whole.coverage));
+	rows_bool(rows, row.metric->confirmed);
+	rows_seconds(rows, duration(&sides[BEFORE]));
+	rows_seconds(rows, duration(&sides[AFTER]));
+	rows_double(rows, change(duration(&sides[BEFORE]), duration(&sides[AFTER])), NULL);
+	put_change(rows, label_amount, recording, &row, a->whole.bytes, b->whole.bytes);
+	rows_bool(rows, row.upper_bound);
+	note = label_note(&row, fmin(a->whole.coverage, b->whole.coverage));
 	if (!before || !after)
 		note = intern_printf("only %s%s%s", before ? "before" : "after", *note ? ", " : "",
 				     note);
@@ -136,15 +177,20 @@ static void print_sides(const struct side *sides, enum rows_format format)
 			   statistics_title(sides[i].recording, sides[i].statistics));
 		putchar('\n');
 	}
+	if (format == ROWS_TABLE)
+		printf("# duration: %s s before, %s s after, %+.1f%%\n",
+		       label_time(before->recording, duration(before)),
+		       label_time(after->recording, duration(after)),
+		       change(duration(before), duration(after)));
 	label_columns(before->recording, columns);
 	memcpy(columns + LABEL_COLUMNS, value_columns, sizeof(value_columns));
 	rows = rows_new(stdout, format, columns, ARRAY_SIZE(columns));
 	for (size_t i = 0; i < before->recording->nr_rows; i++)
-		put_pair(rows, before->recording, &before->statistics->rows[i],
+		put_pair(rows, sides, &before->statistics->rows[i],
 			 before->partners[i]);
 	for (size_t i = 0; i < after->recording->nr_rows; i++)
 		if (!after->partners[i])
-			put_pair(rows, after->recording, NULL, &after->statistics->rows[i]);
+			put_pair(rows, sides, NULL, &after->statistics->rows[i]);
 	rows_free(rows);
 }
 
@@ -165,7 +211,7 @@ static int report_pairs(struct side *sides, const struct options *options)
 		return -1;
 	}
 	if (before->interval_ns != after->interval_ns)
-		warning("the intervals differ, %g s and %g s, so only the means compare: a shorter interval shows higher peaks",
+		warning("the intervals differ, %g s and %g s, so p95 and peak do not compare: a shorter interval shows higher peaks",
 			(double)before->interval_ns / NS_PER_S,
 			(double)after->interval_ns / NS_PER_S);
 	print_sides(sides, options->format);

@@ -105,7 +105,8 @@ static void write_peaks(FILE *out, const struct recording *recording, const stru
 {
 	if (!peaks->count)
 		return;
-	html_text(out, "<h2>The busiest intervals</h2>\n<p>They are shaded in the plots. ",
+	html_text(out, "<h2>The busiest phases</h2>\n<p>They are ranked by ", peaks->ranked_by, "");
+	html_text(out, ", and shaded in the plots. ",
 		  peaks->profiled ? PEAK_CAVEAT : PEAK_NO_PROFILE, "</p>\n");
 	for (size_t i = 0; i < peaks->count; i++) {
 		const struct peak *peak = &peaks->list[i];

@@ -87,6 +87,7 @@ const char *label_note(const struct metric_row *row, double coverage)
 	/* Rounded down, so that nothing short of the whole reads as 100%. */
 	if (coverage && coverage < 1)
 		list = intern_printf("scaled from %.1f%%", floor(coverage * 1000) / 10);
+	list = also(list, "", row->upper_bound ? "upper bound" : NULL);
 	list = also(list, "", row->metric->confirmed ? NULL : "unconfirmed");
 	return also(list, "", row->place.inferred ? "port inferred" : NULL);
 }
@@ -104,6 +105,14 @@ const char *label_value(const struct recording *recording, const struct metric_r
 
 	return recording->raw && hertz ? intern_printf("%.*s/s", (int)(hertz - text), text) :
 					 intern(text);
+}
+
+const char *label_amount(const struct recording *recording, const struct metric_row *row,
+			 double amount)
+{
+	const char *rate = label_value(recording, row, amount);
+
+	return intern_n(rate, strcspn(rate, "/"));
 }
 
 const char *label_time(const struct recording *recording, u64 ns)

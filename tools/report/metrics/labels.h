@@ -21,6 +21,9 @@ const char *label_unit(const struct recording *recording, const struct metric_ro
 /* "12.34 GB/s", or "-" for NAN. */
 const char *label_value(const struct recording *recording, const struct metric_row *row,
 			double value);
+/* "12.34 GB": what a rate comes to over some time. */
+const char *label_amount(const struct recording *recording, const struct metric_row *row,
+			 double amount);
 /* Seconds, with as many decimals as tell the recording's intervals apart. */
 const char *label_time(const struct recording *recording, u64 ns);
 /* The wall clock at @ns after the start, in UTC; NULL if it is unknown. */

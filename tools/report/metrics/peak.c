@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* --peak: printing the busiest intervals, with the code that was sampled in them. */
+/* --peak: printing the busiest phases, with the code that was sampled in them. */
 #include <inttypes.h>
 
 #include "common/message.h"
@@ -8,7 +8,7 @@
 #include "metrics.h"
 #include "peaks.h"
 
-#define MOST_COLUMNS (LABEL_COLUMNS + PEAK_KEYS + 12)
+#define MOST_COLUMNS (LABEL_COLUMNS + PEAK_KEYS + 16)
 
 struct columns {
 	struct rows_column list[MOST_COLUMNS];
@@ -53,20 +53,21 @@ static void print_for_people(const struct recording *recording, const struct pea
 
 	add_code_columns(&columns, peaks);
 	rows = rows_new(stdout, ROWS_TABLE, columns.list, columns.count);
-	printf("# The busiest intervals.\n# %s\n", peaks->profiled ? PEAK_CAVEAT : PEAK_NO_PROFILE);
+	fputs("# The busiest phases, by ", stdout);
+	text_write(stdout, TEXT_TERMINAL, peaks->ranked_by);
+	printf(".\n# %s\n", peaks->profiled ? PEAK_CAVEAT : PEAK_NO_PROFILE);
 	for (size_t i = 0; i < peaks->count; i++) {
 		const struct peak *peak = &peaks->list[i];
 		const char *date = label_date(recording, peak->end_ns);
 
 		printf("\n%zu. ", i + 1);
 		text_write(stdout, TEXT_TERMINAL, peak_headline(recording, peak));
-		printf("\n   from %s to %s s%s%s\n", label_time(recording, peak->begin_ns),
-		       label_time(recording, peak->end_ns), date ? ", ending " : "", date ?: "");
+		printf("\n   from %s to %s s (%" PRIu64 " interval%s)%s%s\n", label_time(recording, peak->begin_ns),
+		       label_time(recording, peak->end_ns), peak->intervals, peak->intervals == 1 ? "" : "s", date ? ", ending " : "", date ?: "");
 		if (peaks->profiled)
-			printf("   %" PRIu64 " samples of code, within --time %.6f,%.6f\n",
-			       peak->samples,
-			       (double)(recording->start_ns + peak->begin_ns) / NS_PER_S,
-			       (double)(recording->start_ns + peak->end_ns) / NS_PER_S);
+			printf("   %" PRIu64 " samples of code, within --time %s,%s\n",
+			       peak->samples, label_time(recording, peak->begin_ns),
+			       label_time(recording, peak->end_ns));
 		for (size_t j = 0; j < peak->nr_code; j++)
 			put_code(rows, peaks, &peak->code[j]);
 		rows_flush(rows);
@@ -74,7 +75,7 @@ static void print_for_people(const struct recording *recording, const struct pea
 	rows_free(rows);
 }
 
-static void put_interval(struct rows *rows, const struct recording *recording,
+static void put_phase(struct rows *rows, const struct recording *recording,
 			 const struct peak *peak, size_t rank)
 {
 	label_put(rows, recording, &peak->row);
@@ -87,11 +88,12 @@ static void put_interval(struct rows *rows, const struct recording *recording,
 	rows_bool(rows, peak->row.metric->confirmed);
 }
 
-/* A row for each line of code, or one for an interval without any. */
+/* A row for each line of code, or one for a phase without any. */
 static void print_for_programs(const struct recording *recording, const struct peaks *peaks)
 {
 	static const char *const names[] = { "rank", "begin",	 "time",     "value",
 					     "unit", "coverage", "confirmed" };
+	static const char *const last_names[] = { "ranked_by", "intervals", "bytes", "upper_bound" };
 	struct columns columns = { .count = LABEL_COLUMNS };
 	struct rows *rows;
 
@@ -99,14 +101,20 @@ static void print_for_programs(const struct recording *recording, const struct p
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		add_column(&columns, names[i], NULL, false);
 	add_code_columns(&columns, peaks);
+	for (size_t i = 0; i < ARRAY_SIZE(last_names); i++)
+		add_column(&columns, last_names[i], NULL, false);
 	note("%s", peaks->profiled ? PEAK_CAVEAT : PEAK_NO_PROFILE);
 	rows = rows_new(stdout, recording->options->format, columns.list, columns.count);
 	for (size_t i = 0; i < peaks->count; i++) {
 		const struct peak *peak = &peaks->list[i];
 
 		for (size_t j = 0; j < MAX(peak->nr_code, 1); j++) {
-			put_interval(rows, recording, peak, i + 1);
+			put_phase(rows, recording, peak, i + 1);
 			put_code(rows, peaks, peak->nr_code ? &peak->code[j] : NULL);
+			rows_text(rows, peaks->ranked_by);
+			rows_u64(rows, peak->intervals);
+			rows_double(rows, peak->row.bytes, NULL);
+			rows_bool(rows, peak->row.upper_bound);
 		}
 	}
 	rows_free(rows);
@@ -114,13 +122,13 @@ static void print_for_programs(const struct recording *recording, const struct p
 
 static int print_peaks(const struct recording *recording, const struct peaks *peaks)
 {
-	if (!peaks->ranked) {
+	if (!peaks->ranked_by) {
 		fail("these metrics have different units, and none is a bandwidth; choose what to rank by with -M");
 		return -1;
 	}
 	if (!peaks->count)
-		note("no interval of %s is busy: every value is zero or missing",
-		     recording->data->path);
+		note("no interval of %s is busy: every value of %s is zero or missing; -M ranks by other metrics",
+		     recording->data->path, peaks->ranked_by);
 	else if (recording->options->format == ROWS_TABLE)
 		print_for_people(recording, peaks);
 	else

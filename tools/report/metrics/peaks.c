@@ -1,73 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finding the busiest intervals of a recording, and the code that was sampled in them. */
-#include <inttypes.h>
-
+/* Finding the busiest phases of a recording, and the code that was sampled in them. */
 #include "common/message.h"
 #include "hist/hist.h"
 #include "labels.h"
 #include "peaks.h"
+#include "phases.h"
+#include "ranking.h"
 
 #define DEFAULT_TOP 5
 
 struct search {
-	const struct recording *recording;
+	struct recording *recording;
+	struct ranking ranking;
 	struct peaks *peaks;
-	size_t room;
-	/* For each row: whether it measures how busy an interval is. */
-	bool *ranks;
-	/* For each peak. */
+	/* How busy each interval was. */
+	struct phase *intervals;
+	size_t nr_intervals;
+	/* For each peak: the sums of its counts, and its histogram. */
+	struct plan_count *sums;
 	struct hist **hists;
 };
 
-/* A clock ticks however idle the machine is, and would outrank every count of traffic. */
-static bool is_traffic(const struct recording *recording, size_t index)
-{
-	if (recording->raw)
-		return !strstr(recording->plan->events[index].text, "cycle");
-	return recording->rows[index].metric->formula == CSPMU_FORMULA_BANDWIDTH;
-}
-
-/* Traffic, if there is any; else all rows, if their values compare. */
-static bool choose_rows(struct search *search)
-{
-	const struct recording *recording = search->recording;
-	bool traffic = false, alike = true;
-
-	for (size_t i = 0; i < recording->nr_rows; i++) {
-		traffic |= is_traffic(recording, i);
-		alike &= recording->rows[i].metric->formula == recording->rows[0].metric->formula;
-	}
-	for (size_t i = 0; i < recording->nr_rows; i++)
-		search->ranks[i] = traffic ? is_traffic(recording, i) : alike;
-	return traffic || alike;
-}
-
-/*
- * Metrics overlap, as cache and memory traffic do, so their sum would mean nothing: the highest one
- * speaks for the interval. A total wins only if it is more than any one of its parts.
- */
-static void consider(void *context, const struct interval *interval)
+static void measure(void *context, const struct interval *interval)
 {
 	struct search *search = context;
-	const struct metric_row *rows = search->recording->rows, *best = NULL;
-	struct peaks *peaks = search->peaks;
-	size_t at = peaks->count;
+	struct plan_metric metric;
 
-	for (size_t i = 0; i < search->recording->nr_rows; i++)
-		if (search->ranks[i] && rows[i].value > (best ? best->value : 0))
-			best = &rows[i];
-	if (!best)
-		return;
-	while (at && best->value > peaks->list[at - 1].row.value)
-		at--;
-	if (at == search->room)
-		return;
-	peaks->count = MIN(peaks->count + 1, search->room);
-	memmove(&peaks->list[at + 1], &peaks->list[at],
-		(peaks->count - at - 1) * sizeof(*peaks->list));
-	peaks->list[at] = (struct peak){ .begin_ns = interval->begin_ns,
-					 .end_ns = interval->end_ns,
-					 .row = *best };
+	*ARRAY_APPEND(search->intervals, search->nr_intervals) = (struct phase){
+		interval->begin_ns, interval->end_ns, ranking_row(&search->ranking, &metric).value
+	};
+}
+
+static void add_interval(void *context, const struct interval *interval)
+{
+	struct search *search = context;
+	const struct plan *plan = search->recording->plan;
+
+	for (size_t i = 0; i < search->peaks->count; i++) {
+		struct peak *peak = &search->peaks->list[i];
+
+		if (interval->begin_ns < peak->begin_ns || interval->end_ns > peak->end_ns)
+			continue;
+		plan_add_counts(plan, &search->sums[i * plan->nr_events], interval->counts);
+		peak->intervals++;
+	}
+}
+
+/* The figures of a phase come from its counts, like those of a whole run. */
+static int find_phases(struct search *search, size_t room)
+{
+	struct recording *recording = search->recording;
+	size_t events = recording->plan->nr_events, found;
+	struct peaks *peaks = search->peaks;
+	struct phase *phases;
+
+	if (recording_walk(recording, measure, search))
+		return -1;
+	phases = phases_find(search->intervals, search->nr_intervals, &found);
+	peaks->count = MIN(found, room);
+	for (size_t i = 0; i < peaks->count; i++) {
+		peaks->list[i].begin_ns = phases[i].begin_ns;
+		peaks->list[i].end_ns = phases[i].end_ns;
+	}
+	free(phases);
+
+	search->sums = xcalloc(peaks->count * events, sizeof(*search->sums));
+	if (recording_walk(recording, add_interval, search))
+		return -1;
+	for (size_t i = 0; i < peaks->count; i++) {
+		struct peak *peak = &peaks->list[i];
+
+		recording_compute(recording, &search->sums[i * events]);
+		peak->metric.name = (char *)peaks->ranked_by;
+		peak->row = ranking_row(&search->ranking, &peak->metric);
+	}
+	return 0;
 }
 
 static int add_sample(void *context, const struct sample *sample)
@@ -83,7 +90,7 @@ static int add_sample(void *context, const struct sample *sample)
 	return 0;
 }
 
-/* The rows of one interval's histogram. */
+/* The rows of one phase's histogram. */
 struct collector {
 	const struct peaks *peaks;
 	/* The keys are the default ones: comm, dso and sym. */
@@ -175,9 +182,7 @@ static int find_code(struct report *report, struct search *search)
 	struct peaks *peaks = search->peaks;
 	int result = name_keys(report, peaks);
 
-	if (report->data->lost)
-		warning("the kernel lost %" PRIu64 " samples or other records while recording",
-			report->data->lost);
+	perfdata_caveats(report->data);
 	search->hists = xcalloc(peaks->count, sizeof(void *));
 	for (size_t i = 0; !result && i < peaks->count; i++) {
 		search->hists[i] = hist_new(report, report->options->sort);
@@ -195,19 +200,20 @@ static int find_code(struct report *report, struct search *search)
 
 struct peaks *peaks_new(struct report *report, struct recording *recording)
 {
-	struct search search = { .recording = recording };
-	struct peaks *peaks;
+	struct search search = { .recording = recording, .ranking = ranking_choose(recording) };
+	size_t room = report->options->top ?: DEFAULT_TOP;
+	struct peaks *peaks = xcalloc(1, sizeof(*peaks) + room * sizeof(*peaks->list));
 	int result;
 
-	search.room = report->options->top ?: DEFAULT_TOP;
-	search.peaks = peaks = xcalloc(1, sizeof(*peaks) + search.room * sizeof(*peaks->list));
-	search.ranks = xcalloc(recording->nr_rows, sizeof(*search.ranks));
-	peaks->ranked = choose_rows(&search);
+	search.peaks = peaks;
+	peaks->ranked_by = search.ranking.name;
 	peaks->profiled = report->data->nr_events > recording->nr_counted;
-	result = recording_walk(recording, consider, &search);
+	result = find_phases(&search, room);
 	if (!result && peaks->profiled)
 		result = find_code(report, &search);
-	free(search.ranks);
+	free(search.ranking.chosen);
+	free(search.intervals);
+	free(search.sums);
 	if (!result)
 		return peaks;
 	free(peaks);
@@ -219,6 +225,8 @@ const char *peak_headline(const struct recording *recording, const struct peak *
 	const struct metric_row *row = &peak->row;
 	const char *note = label_note(row, row->coverage);
 
+	if (!row->coverage)
+		note = intern_printf("some parts %s", note);
 	return intern_printf("%s %s (%s%s%s)", row->metric->name,
 			     label_value(recording, row, row->value), label_place(recording, row),
 			     *note ? "; " : "", note);

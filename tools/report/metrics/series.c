@@ -273,21 +273,30 @@ struct walk {
 	u64 whole, passed;
 };
 
-static bool within_time(const struct filter *filter, u64 time)
+/* People type round times, and tables print them, but an interval ends a little early or late. */
+static bool ends_within_time(const struct recording *recording, const struct interval *interval)
 {
-	const struct range *ranges = filter->ranges[FILTER_TIME];
-	size_t left = filter->nr_ranges[FILTER_TIME];
+	const struct filter *filter = &recording->options->filter;
+	u64 end = recording->start_ns + interval->end_ns;
+	u64 slack = (interval->end_ns - interval->begin_ns) / 10;
 
-	while (left && (time < ranges[left - 1].first || time > ranges[left - 1].last))
-		left--;
-	return left || !filter_uses(filter, FILTER_TIME);
+	for (size_t i = 0; i < filter->nr_ranges[FILTER_TIME]; i++) {
+		struct range range = filter_time_range(filter, i, recording->data);
+		/* An interval that ends just where a span starts has nothing in it. */
+		bool started = range.first == range.last ? end + slack >= range.first :
+							   end > range.first + slack;
+
+		if (started && end - MIN(end, slack) <= range.last)
+			return true;
+	}
+	return !filter_uses(filter, FILTER_TIME);
 }
 
 static void end_interval(struct walk *walk)
 {
 	struct recording *recording = walk->recording;
 
-	if (within_time(&recording->options->filter, recording->start_ns + walk->interval.end_ns)) {
+	if (ends_within_time(recording, &walk->interval)) {
 		recording_compute(recording, walk->interval.counts);
 		walk->fn(walk->context, &walk->interval);
 		walk->passed++;
@@ -338,8 +347,7 @@ int recording_walk(struct recording *recording, interval_fn *fn, void *context)
 	if (!walk.whole)
 		fail("%s has no whole interval", path);
 	else if (!walk.passed)
-		fail("no interval of %s ends within --time, which is on the recording's clock: it runs from %.6f to %.6f",
-		     path, (double)recording->start_ns / NS_PER_S,
-		     (double)(recording->start_ns + walk.interval.begin_ns) / NS_PER_S);
+		fail("no interval of %s ends within --time: the recording runs from 0 to %.3f seconds",
+		     path, (double)walk.interval.begin_ns / NS_PER_S);
 	return walk.passed ? 0 : -1;
 }

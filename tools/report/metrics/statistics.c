@@ -85,6 +85,7 @@ static void gather(void *context, const struct interval *interval)
 		if (isnan(row->peak) || value > row->peak) {
 			row->peak = value;
 			row->peak_ns = interval->end_ns;
+			row->whole.upper_bound = recording->rows[i].upper_bound;
 		}
 	}
 }
@@ -107,7 +108,10 @@ struct statistics *statistics_new(struct recording *recording)
 	result = recording_walk(recording, gather, &gathering);
 	recording_compute(recording, statistics->sums);
 	for (size_t i = 0; i < rows; i++) {
+		bool peak_is_bound = statistics->rows[i].whole.upper_bound;
+
 		statistics->rows[i].whole = recording->rows[i];
+		statistics->rows[i].whole.upper_bound |= peak_is_bound;
 		statistics->rows[i].p95 = percentile(&gathering.highest[i]);
 		free(gathering.highest[i].values);
 	}

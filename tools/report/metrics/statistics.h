@@ -7,7 +7,8 @@
 
 /**
  * struct statistic - one row over the whole recording; what was never counted is NAN
- * @whole: the row as "cspmu stat" gives it for the whole run, so its value is the mean
+ * @whole: the row as "cspmu stat" gives it for the whole run, so its value is the mean. It is
+ *	marked as an upper bound also if only @peak is one.
  * @p95: the value that 95% of the intervals that have one do not exceed, by nearest rank
  * @peak: the highest value of an interval
  * @peak_ns: when the first interval with that value ended, if the value is above 0

@@ -18,6 +18,7 @@ enum {
 	COVERAGE,
 	CONFIRMED,
 	INFERRED,
+	UPPER_BOUND,
 	NOTE
 };
 
@@ -33,6 +34,7 @@ static const struct rows_column value_columns[] = {
 	[COVERAGE] = { "coverage", NULL, true },
 	[CONFIRMED] = { "confirmed", NULL, false },
 	[INFERRED] = { "inferred", NULL, false },
+	[UPPER_BOUND] = { "upper_bound", NULL, false },
 	[NOTE] = { NULL, "NOTE", false },
 };
 
@@ -48,7 +50,7 @@ static void choose_columns(const struct recording *recording, struct rows_column
 	if (!links)
 		values[LINK].heading = NULL;
 	if (recording->raw)
-		values[BYTES] = values[LINK] = values[CONFIRMED] = values[INFERRED] = none;
+		values[BYTES] = values[LINK] = values[CONFIRMED] = values[INFERRED] = values[UPPER_BOUND] = none;
 	else
 		values[COUNT] = none;
 }
@@ -79,6 +81,7 @@ static void put_row(struct rows *rows, const struct recording *recording,
 	rows_double(rows, row->coverage, NULL);
 	rows_bool(rows, row->metric->confirmed);
 	rows_bool(rows, row->place.inferred);
+	rows_bool(rows, row->upper_bound);
 	/* The count is as it was read; only the rates are scaled. */
 	rows_text(
 		rows,

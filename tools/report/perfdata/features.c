@@ -2,6 +2,7 @@
 /* The features that describe the recording machine. A parser reports damage as an overrun. */
 #include <stdlib.h>
 
+#include "metrics/recording.h"
 #include "perfdata/reader.h"
 
 #define MISC_BUILD_ID_SIZE (1 << 15)
@@ -245,6 +246,15 @@ static void parse_cacheline(struct perfdata *data, struct cursor *c)
 	data->env.cacheline_size = cursor_u32(c);
 }
 
+/* The reports of counts read the rest, and judge its version and its size. */
+static void parse_counting_start(struct perfdata *data, struct cursor *c)
+{
+	struct cursor head = *c;
+
+	cursor_bytes(&head, offsetof(struct recording_head, start_ns));
+	data->counting_start = cursor_u64(&head);
+}
+
 static const char *terminated_text(struct cursor *c)
 {
 	size_t left = cursor_left(c);
@@ -305,6 +315,7 @@ static const struct {
 	{ FEATURE_PMU_CAPS, .parse = parse_pmu_caps },
 	{ FEATURE_CLN_SIZE, .parse = parse_cacheline },
 	{ FEATURE_SIMPLEPERF_META_INFO, .parse = parse_simpleperf },
+	{ RECORDING_FEATURE, .parse = parse_counting_start },
 };
 
 bool perfdata_feature(const struct perfdata *data, unsigned int number, struct cursor *bytes)

@@ -190,6 +190,7 @@ struct reader;
  * @lost: how many records and samples the kernel reported lost
  * @first_time: the earliest time of a sample record, or TIME_NONE
  * @last_time: the latest, or 0
+ * @counting_start: in a file from "cspmu record", when it began to count; else 0
  * @written_ns: when the file was last written, on the wall clock
  * @reader: private
  */
@@ -205,7 +206,7 @@ struct perfdata {
 	size_t nr_counts;
 	u64 samples, lost;
 	u64 first_time, last_time;
-	u64 written_ns;
+	u64 counting_start, written_ns;
 	struct reader *reader;
 };
 
