@@ -216,6 +216,21 @@ def test_vmlinux_and_a_modules_file(tmp_path):
         ("[kernel.kallsyms]", "spin", "subject.c"): 1, ("[door]", "sys_close_door", None): 1}
 
 
+@pytest.mark.parametrize("sections, name", [((".text", ".plt"), "work"),
+                                            ((".plt", ".text"), "0x0000000000000080")])
+def test_an_arm64_modules_file_serves_only_the_code_before_its_plt(tmp_path, sections, name):
+    (tmp_path / "door.s").write_text(""".section .plt,"ax"; .byte 0
+        .text; .type work,%function; work: .space 256; .size work,256""")
+    (tmp_path / "door.lds").write_text(
+        "SECTIONS {" + "".join(f" {section} 0 : {{ *({section}) }}" for section in sections) + "}")
+    output("clang", "--target=aarch64-linux-gnu", "-c", "-o", tmp_path / "door.o",
+           tmp_path / "door.s")
+    output("ld.lld", "-r", "-T", tmp_path / "door.lds", "-o", tmp_path / "door.ko",
+           tmp_path / "door.o")
+    path = kernel_recording(tmp_path, [MODULE + 0x80], module=str(tmp_path / "door.ko"))
+    assert counts(path, "sym") == {name: 1}
+
+
 def test_jit_map(tmp_path):
     (tmp_path / "tmp").mkdir()
     (tmp_path / "tmp/perf-10.map").write_text("7000 40 LazyCompile: *draw app.js:3\n")

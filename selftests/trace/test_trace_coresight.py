@@ -241,6 +241,18 @@ def test_kernel_code_but_not_a_guests_is_read_from_vmlinux(program, path, tmp_pa
     assert "missing binary [kernel.kallsyms]" in report("-i", path).stderr
 
 
+def test_vmlinux_is_decoded_only_on_request_and_with_a_warning(program, path, tmp_path):
+    kernel = Program(tmp_path / "vmlinux", KERNEL_TEXT, _text=[1], handler=[4, "ret"])
+    recording = traced(program)
+    recording.build_id(str(kernel.path), b"", mode=1)
+    recording.mmap(-1, KERNEL_TEXT, kernel.size, "[kernel.kallsyms]_text", KERNEL_TEXT)
+    recording.trace(spins(program, 1), begin(kernel["handler"], level=1) + E)
+    assert counts(recording.write(path), "sym") == {"spin": 4}
+    assert 'needs "perf record --kcore"' in report("-i", path).stderr
+    result = report("-i", path, "-k", kernel.path)
+    assert "handler" in result.stdout and "can be wrong" in result.stderr
+
+
 def test_the_recordings_own_kcore_has_the_kernel_as_it_ran(program, path, tmp_path):
     vmlinux = Program(tmp_path / "vmlinux", KERNEL_TEXT, _text=[1], patched=[9, "ret"])
     (path / "kcore_dir").mkdir(parents=True)
@@ -282,6 +294,13 @@ def test_lost_bytes_are_counted(program, path):
         f"cspmu: CPU 0: {2 * len(good)} bytes decoded, 150 lost",
         f"cspmu: CPU 1: {len(good)} bytes decoded, 4000 lost",
         'cspmu: a full buffer stopped the trace 1 time; "perf record -m ,SIZE" makes it larger']
+
+
+def test_bytes_after_a_damaged_trace_info_packet_are_lost(program, path):
+    recording = traced(program)
+    good = spins(program, 3)
+    recording.trace(SYNC + E * 50 + good)
+    assert f"{len(SYNC + good)} bytes decoded, 50 lost" in report("-i", recording.write(path)).stderr
 
 
 def test_nothing_is_decoded_across_a_break(program, path):

@@ -29,19 +29,22 @@ def sampled(program, midrs=(GRACE,), **options):
     return recording
 
 
-def random_records(program, count, seed):
-    """Every class and subclass of operation, data source and event."""
+def random_records(program, count, seed, vectors=False):
+    """Every class and subclass of operation, data source and event.
+
+    perf takes arithmetic on vectors for an access to memory, so that is there only on request.
+    """
     generator = random.Random(seed)
     for index in range(count):
         operation = generator.choice([LOAD, LOAD, STORE, (generator.randrange(3), index % 256)])
         addresses = {DATA: 0x7f00_0000 + 32 * generator.randrange(9) | 0x2a << 56,
                      PHYSICAL: 0x8000_0000 + 4096 * generator.randrange(5) | 1 << 63}
+        if operation[0] == 0 and not vectors:
+            operation = 0, index % 4
         if operation[0] == 2:
             # perf 7.3 mistakes the bits for a call or a return for those of a vector operation.
             operation = 2, index % 8
             addresses = {TARGET: program[generator.choice(FUNCTIONS)] | 1 << 63}
-            if index % 3 == 0:
-                addresses[PREVIOUS] = program["leaf"] | 1 << 63
         yield spe_record(program[generator.choice(FUNCTIONS)], operation,
                          events=generator.getrandbits(26) & generator.getrandbits(26),
                          latency=generator.choice([4, 11, 90, 400]), tid=generator.choice([10, 20]),
@@ -74,7 +77,7 @@ def mixture(program, tmp_path_factory):
 
 
 @pytest.mark.parametrize("keys, options", [
-    *((keys, ("--itrace=i1i",)) for keys in ("comm,sym", "pid,cpu", "simd", "local_weight")),
+    *((keys, ("--itrace=i1i",)) for keys in ("comm,sym", "pid,cpu", "local_weight")),
     *((keys, ("--itrace=M", "--mem-mode"))
       for keys in ("tlb,sym", "symbol_daddr", "phys_daddr", "dcacheline")),
     *((keys, ("--itrace=bl2", "-b"))
@@ -82,6 +85,41 @@ def mixture(program, tmp_path_factory):
 def test_rows_equal_perfs(mixture, keys, options):
     expected = merged(table_of_perf(mixture, keys, *options))
     assert len(expected) > 1 and merged(table_of_ours(mixture, keys)) == expected
+
+
+def test_kinds_of_vector_operation_equal_perfs(program, path):
+    recording = sampled(program)
+    recording.trace(b"".join(random_records(program, 6000, 0, vectors=True)), flags=0)
+    expected = merged(table_of_perf(recording.write(path), "simd", "--itrace=i1i"))
+    assert len(expected) > 5 and merged(table_of_ours(path, "simd")) == expected
+
+
+def test_only_a_real_data_source_makes_a_hit_in_the_first_cache(program, path):
+    recording = sampled(program)
+    sve_arithmetic, missed_all_caches = (0, 0x08), 0x30e
+    recording.trace(spe_record(program["spin"], sve_arithmetic) * 9
+                    + spe_record(program["call"], LOAD, events=missed_all_caches)
+                    + spe_record(program["leaf"], LOAD, source=0), flags=0)
+    assert counts(recording.write(path), "sym,mem") == {("leaf", "L1 hit"): 1,
+                                                        ("call", "L3 miss"): 1}
+
+
+def test_the_previous_target_is_no_branch(program, path):
+    recording = sampled(program)
+    recording.trace(spe_record(program["call"], BRANCH, addresses={TARGET: program["leaf"],
+                                                                   PREVIOUS: program["caller"]}),
+                    flags=0)
+    assert counts(recording.write(path), "symbol_from,symbol_to") == {("call", "leaf"): 1}
+
+
+@pytest.mark.parametrize("longest", [4095, 9000])
+def test_latencies_at_the_counters_limit_are_called_lower_bounds(program, path, longest):
+    recording = sampled(program)
+    recording.trace(b"".join(spe_record(program["leaf"], LOAD, latency=latency)
+                             for latency in (90, 4095, longest)), flags=0)
+    errors = report("-i", recording.write(path), "-s", "mem").stderr
+    assert ("2 samples reached the counter's limit" in errors) == (longest == 4095)
+    assert ("lower bounds" in errors) == (longest == 4095)
 
 
 def merged(table):

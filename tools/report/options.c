@@ -145,7 +145,8 @@ static int check_repeat(const char **values, int value)
 	if (*earlier && strcmp(*earlier, optarg))
 		return fail_usage("--%s can be given only once, not as both %s and %s%s",
 				  option->name, *earlier, optarg,
-				  value == 'i' ? "; --diff BEFORE AFTER compares two recordings" : "");
+				  value == 'i' ? "; --diff BEFORE AFTER compares two recordings" :
+						 "");
 	*earlier = optarg;
 	return GO_ON;
 }

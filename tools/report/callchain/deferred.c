@@ -65,7 +65,7 @@ const struct deferred_chain *deferred_find(const struct deferred *deferred, u64 
 {
 	/* Without sample_id_all, the records name no thread. */
 	return table_get(&deferred->by_cookie, cookie, tid) ?:
-							      table_get(&deferred->by_cookie, cookie, -1);
+		       table_get(&deferred->by_cookie, cookie, -1);
 }
 
 void deferred_clear(struct deferred *deferred)

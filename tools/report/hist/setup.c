@@ -109,7 +109,8 @@ static int prepare(struct hist *hist, const struct key *key)
 		return shared->tracepoints ? 0 : -1;
 	}
 	if (key->identify == identify_parent && !shared->parents) {
-		shared->parents = parents_new(hist->report, hist->report->options->parent ?: DEFAULT_PARENT);
+		shared->parents =
+			parents_new(hist->report, hist->report->options->parent ?: DEFAULT_PARENT);
 		return shared->parents ? 0 : -1;
 	}
 	if (key->flags & KEY_IPC && !hist->ipc)

@@ -186,8 +186,7 @@ static void print_sides(const struct side *sides, enum rows_format format)
 	memcpy(columns + LABEL_COLUMNS, value_columns, sizeof(value_columns));
 	rows = rows_new(stdout, format, columns, ARRAY_SIZE(columns));
 	for (size_t i = 0; i < before->recording->nr_rows; i++)
-		put_pair(rows, sides, &before->statistics->rows[i],
-			 before->partners[i]);
+		put_pair(rows, sides, &before->statistics->rows[i], before->partners[i]);
 	for (size_t i = 0; i < after->recording->nr_rows; i++)
 		if (!after->partners[i])
 			put_pair(rows, sides, NULL, &after->statistics->rows[i]);

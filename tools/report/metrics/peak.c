@@ -62,8 +62,10 @@ static void print_for_people(const struct recording *recording, const struct pea
 
 		printf("\n%zu. ", i + 1);
 		text_write(stdout, TEXT_TERMINAL, peak_headline(recording, peak));
-		printf("\n   from %s to %s s (%" PRIu64 " interval%s)%s%s\n", label_time(recording, peak->begin_ns),
-		       label_time(recording, peak->end_ns), peak->intervals, peak->intervals == 1 ? "" : "s", date ? ", ending " : "", date ?: "");
+		printf("\n   from %s to %s s (%" PRIu64 " interval%s)%s%s\n",
+		       label_time(recording, peak->begin_ns), label_time(recording, peak->end_ns),
+		       peak->intervals, peak->intervals == 1 ? "" : "s", date ? ", ending " : "",
+		       date ?: "");
 		if (peaks->profiled)
 			printf("   %" PRIu64 " samples of code, within --time %s,%s\n",
 			       peak->samples, label_time(recording, peak->begin_ns),
@@ -75,8 +77,8 @@ static void print_for_people(const struct recording *recording, const struct pea
 	rows_free(rows);
 }
 
-static void put_phase(struct rows *rows, const struct recording *recording,
-			 const struct peak *peak, size_t rank)
+static void put_phase(struct rows *rows, const struct recording *recording, const struct peak *peak,
+		      size_t rank)
 {
 	label_put(rows, recording, &peak->row);
 	rows_u64(rows, rank);
@@ -93,7 +95,8 @@ static void print_for_programs(const struct recording *recording, const struct p
 {
 	static const char *const names[] = { "rank", "begin",	 "time",     "value",
 					     "unit", "coverage", "confirmed" };
-	static const char *const last_names[] = { "ranked_by", "intervals", "bytes", "upper_bound" };
+	static const char *const last_names[] = { "ranked_by", "intervals", "bytes",
+						  "upper_bound" };
 	struct columns columns = { .count = LABEL_COLUMNS };
 	struct rows *rows;
 

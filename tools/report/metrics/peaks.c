@@ -26,9 +26,9 @@ static void measure(void *context, const struct interval *interval)
 	struct search *search = context;
 	struct plan_metric metric;
 
-	*ARRAY_APPEND(search->intervals, search->nr_intervals) = (struct phase){
-		interval->begin_ns, interval->end_ns, ranking_row(&search->ranking, &metric).value
-	};
+	*ARRAY_APPEND(search->intervals, search->nr_intervals) =
+		(struct phase){ interval->begin_ns, interval->end_ns,
+				ranking_row(&search->ranking, &metric).value };
 }
 
 static void add_interval(void *context, const struct interval *interval)

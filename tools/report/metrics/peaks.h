@@ -8,7 +8,7 @@
 #define PEAK_KEYS 8
 #define PEAK_CODE_ROWS 5
 
-#define PEAK_CAVEAT                                                                           \
+#define PEAK_CAVEAT                                                                        \
 	"This is a correlation in time: the code ran during the phase, and need not have " \
 	"caused the traffic."
 #define PEAK_NO_PROFILE "No code was sampled: \"cspmu record --profile\" does that."

@@ -17,7 +17,7 @@ static const struct {
 	const char *pattern;
 	int class;
 } classes[] = {
-	{ "dram_total", 0 }, { "dram_read", 1 },   { "dram_write", 1 }, { "dram_from_*", 3 },
+	{ "dram_total", 0 }, { "dram_read", 1 },    { "dram_write", 1 }, { "dram_from_*", 3 },
 	{ "dma_card_*", 4 }, { "dma_uplink_*", 5 }, { "cache_*", 6 },
 };
 
@@ -63,7 +63,8 @@ struct ranking ranking_choose(const struct recording *recording)
 		if (recording->raw && ranking.name)
 			ranking.name = "the highest event rate";
 		else
-			ranking.name = joined(ranking.name, ranking.adds ? "+" : " or ", last->name);
+			ranking.name =
+				joined(ranking.name, ranking.adds ? "+" : " or ", last->name);
 	}
 	return ranking;
 }

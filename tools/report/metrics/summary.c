@@ -50,7 +50,8 @@ static void choose_columns(const struct recording *recording, struct rows_column
 	if (!links)
 		values[LINK].heading = NULL;
 	if (recording->raw)
-		values[BYTES] = values[LINK] = values[CONFIRMED] = values[INFERRED] = values[UPPER_BOUND] = none;
+		values[BYTES] = values[LINK] = values[CONFIRMED] = values[INFERRED] =
+			values[UPPER_BOUND] = none;
 	else
 		values[COUNT] = none;
 }

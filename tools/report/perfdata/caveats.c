@@ -6,7 +6,7 @@
 #include "perfdata/reader.h"
 
 /* Every bit up to the newest that the parser knows. Any later one may move the fields. */
-#define KNOWN(newest) (2 * (u64)(newest) - 1)
+#define KNOWN(newest) (2 * (u64)(newest)-1)
 
 static void warn_of_unknown_records(const struct perfdata *data)
 {

@@ -182,8 +182,8 @@ static void parse_branches(const struct perfdata *data, struct cursor *c, struct
 
 	optional(c, options & PERF_SAMPLE_BRANCH_HW_INDEX);
 	if (!space) {
-		cursor_bytes(c,
-			     count * (BRANCH_ENTRY_SIZE + words(options & PERF_SAMPLE_BRANCH_COUNTERS)));
+		cursor_bytes(c, count * (BRANCH_ENTRY_SIZE +
+					 words(options & PERF_SAMPLE_BRANCH_COUNTERS)));
 		return;
 	}
 	for (size_t i = 0; i < count; i++)

@@ -40,7 +40,8 @@ Elf *dso_debug_file(struct dso *dso)
 static void report_missing(struct dso *dso)
 {
 	const char *remedy = dso->kind == DSO_FILE ? "--symfs and --buildid-dir" :
-			     dso->kind == DSO_JIT ? "--symfs" : "--kallsyms and --vmlinux";
+			     dso->kind == DSO_JIT  ? "--symfs" :
+						     "--kallsyms and --vmlinux";
 	char *what;
 
 	if (dso->problem || !dso->state->absence)

@@ -69,8 +69,10 @@ static struct dso *find_or_add(struct dsos *dsos, enum dso_kind kind, const char
 			       const char *name, const struct change *change)
 {
 	const struct build_id *listed = table_get(&dsos->build_ids, (uintptr_t)path, 0);
-	struct build_id id = trimmed(!change->map.build_id.size && listed ? *listed : change->map.build_id);
-	bool narrow_vdso = !id.size && starts_with(path, "[vdso") && change->map.start <= UINT32_MAX;
+	struct build_id id =
+		trimmed(!change->map.build_id.size && listed ? *listed : change->map.build_id);
+	bool narrow_vdso =
+		!id.size && starts_with(path, "[vdso") && change->map.start <= UINT32_MAX;
 	struct inode inode = { 0 };
 	struct dso *dso;
 	u64 digest;
@@ -104,9 +106,8 @@ static struct dso *add_kernel(struct dsos *dsos, const struct change *change)
 		if (env->build_ids[i].kernel &&
 		    strstr(base_name(env->build_ids[i].path), "vmlinux"))
 			path = env->build_ids[i].path;
-	dsos->kernel =
-		find_or_add(dsos, DSO_KERNEL, path, *path == '[' ? KERNEL_NAME : "[kernel.vmlinux]",
-			    change);
+	dsos->kernel = find_or_add(dsos, DSO_KERNEL, path,
+				   *path == '[' ? KERNEL_NAME : "[kernel.vmlinux]", change);
 	/* The anchor's name follows the kernel's. */
 	dsos->anchor = change->name + strlen(KERNEL_NAME);
 	dsos->anchor_address = change->map.pgoff;
@@ -115,8 +116,8 @@ static struct dso *add_kernel(struct dsos *dsos, const struct change *change)
 
 static struct dso *add_module(struct dsos *dsos, const struct change *change)
 {
-	struct dso *dso = find_or_add(dsos, DSO_MODULE, change->name, module_name(change->name),
-				change);
+	struct dso *dso =
+		find_or_add(dsos, DSO_MODULE, change->name, module_name(change->name), change);
 
 	dso->state->base = change->map.start;
 	table_put(&dsos->modules, (uintptr_t)dso->name, 0, dso);

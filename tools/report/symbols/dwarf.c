@@ -155,8 +155,7 @@ static struct extent *find_extent(struct dso *dso, u64 offset, bool variable, u6
 	dwarf = dso_dwarf(dso);
 	extents = variable ? &state->debug_info->variables : &state->debug_info->units;
 	if (!extents->ready) {
-		while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die,
-					NULL))
+		while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL))
 			(variable ? index_variables : index_code)(extents, &die);
 		SORT(extents->list, extents->count, by_start);
 		extents->ready = true;

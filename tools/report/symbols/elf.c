@@ -81,6 +81,11 @@ static void lay_out_module(struct dso_state *state, size_t file_size)
 
 		if (!(header.sh_flags & SHF_EXECINSTR) || !strncmp(name, ".init", 5))
 			continue;
+		/* arm64 enlarges this section as it loads the module, which moves all later ones. */
+		if (!strcmp(name, ".plt") && state->machine == EM_AARCH64) {
+			state->absence = "only kallsyms tells where this module's code was";
+			break;
+		}
 		offset = roundup(offset, MAX(header.sh_addralign, 1));
 		add_segment(state,
 			    (struct segment){ offset, offset, header.sh_size, header.sh_offset,

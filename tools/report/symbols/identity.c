@@ -5,6 +5,7 @@
  * change. A name alone is none, since every machine has a /bin/sh and a process 1000.
  */
 #include <linux/fs.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -82,16 +83,34 @@ bool is_running_kernel(const struct dsos *dsos)
 	return dsos->data->env.os_release && is_recorded_boot(dsos);
 }
 
+/* Return: where the running kernel has the module @name, or 0. */
+static u64 module_address(const char *name)
+{
+	FILE *list = fopen("/proc/modules", "re");
+	size_t length = strlen(name), capacity = 0;
+	char *line = NULL;
+	u64 address = 0;
+
+	if (!list)
+		return 0;
+	while (getline(&line, &capacity, list) > 0)
+		if (!strncmp(line, name, length) && line[length] == ' ')
+			address = strtoull(strstr(line, " 0x") ?: "", NULL, 16);
+	free(line);
+	fclose(list);
+	return address;
+}
+
 bool is_loaded_module(const struct dso *dso)
 {
-	int length = strlen(dso->name);
+	const char *bracketed = dso->name + (*dso->name == '[');
+	const char *name = intern_n(bracketed, strcspn(bracketed, "]"));
 
+	if (module_address(name) != dso->state->base)
+		return false;
 	if (!dso->build_id.size)
 		return is_recorded_boot(dso->state->dsos);
-	/* Its name is in brackets. */
-	return length > 2 && notes_match(intern_printf("/sys/module/%.*s/notes/.note.gnu.build-id",
-						       length - 2, dso->name + 1),
-					 dso);
+	return notes_match(intern_printf("/sys/module/%s/notes/.note.gnu.build-id", name), dso);
 }
 
 /* Return: what tells a file from earlier ones with its inode number, or 0 if that is unknown. */

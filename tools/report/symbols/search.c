@@ -153,7 +153,8 @@ static bool try_vmlinux(struct dso *dso)
 	const char *release = dso->state->dsos->data->env.os_release;
 
 	for (size_t i = 0; release && i < ARRAY_SIZE(places); i++)
-		if (try_under_root(dso, intern_printf("%s%s%s", places[i][0], release, places[i][1])))
+		if (try_under_root(dso,
+				   intern_printf("%s%s%s", places[i][0], release, places[i][1])))
 			return true;
 	return false;
 }
@@ -165,7 +166,8 @@ static bool try_own_vdso(struct dso *dso)
 	Elf *elf;
 
 	if (!header || header->e_ident[EI_CLASS] != ELFCLASS64 || strcmp(dso->path, "[vdso]") ||
-	    (!dso->build_id.size && (dso->state->narrow_vdso || !is_running_kernel(dso->state->dsos))))
+	    (!dso->build_id.size &&
+	     (dso->state->narrow_vdso || !is_running_kernel(dso->state->dsos))))
 		return false;
 	elf = elf_memory((char *)header, header->e_shoff + header->e_shnum * header->e_shentsize);
 	return elf && accept_image(dso, elf, "this machine's");
@@ -243,7 +245,8 @@ static bool try_debug_file(struct dso *dso, const struct debug_key *key, const c
 		return false;
 	elf_build_id(elf, &found);
 	if ((elf_section(elf, ".debug_info", &header) || elf_section(elf, ".symtab", &header)) &&
-	    (key->id.size ? build_ids_match(&found, &key->id) : key->link && crc32_of(elf) == key->crc))
+	    (key->id.size ? build_ids_match(&found, &key->id) :
+			    key->link && crc32_of(elf) == key->crc))
 		dso->state->debug = elf;
 	else
 		elf_end(elf);

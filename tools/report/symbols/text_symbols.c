@@ -123,10 +123,12 @@ static void displace(struct dsos *dsos, u64 distance)
 /* A module gets a new place each time that it is loaded, and has a build id of its own. */
 static bool lists_module(const struct dso *dso, enum list_source source)
 {
-	if (source == LIST_GIVEN)
-		return true;
-	return dso->state->listed_base - dso->state->base < SMALLEST_PAGE &&
-	       (source == LIST_CACHED || is_loaded_module(dso));
+	if (source == LIST_RUNNING)
+		return is_loaded_module(dso);
+	if (dso->state->listed_base < dso->state->base)
+		return false;
+	/* perf caches one list for a kernel, from whichever boot came first. */
+	return source == LIST_GIVEN || dso->state->listed_base - dso->state->base < SMALLEST_PAGE;
 }
 
 /* Adds the candidates of the kernel and of every module. */

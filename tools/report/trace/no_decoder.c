@@ -3,7 +3,7 @@
 #include "common/message.h"
 #include "trace/coresight.h"
 
-#define REASON                                                                             \
+#define REASON                                                                               \
 	"this cspmu-report was built without CoreSight trace, which needs OpenCSD 1.2.1 or " \
 	"later; install that (libopencsd-dev or opencsd-devel) and build it again"
 

@@ -82,6 +82,7 @@ struct byte_count {
  * @gaps: for each binary, and for NULL, how often the trace led to code that is not at hand
  * @event: the event of its samples
  * @tried: decoding has begun
+ * @unpatched: some of the kernel's code came from vmlinux
  * @size: the bytes of all fragments
  * @done: how many of them have been read
  * @produced: how many instructions or records were decoded
@@ -98,7 +99,7 @@ struct trace {
 	u64 marks, collisions, partials, overflows;
 	struct table bytes, gaps;
 	struct event *event;
-	bool tried;
+	bool tried, unpatched;
 	u64 size, done, produced;
 };
 

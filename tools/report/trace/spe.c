@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From a recording's SPE buffers to a histogram's samples. */
+#include <inttypes.h>
+
+#include "common/message.h"
 #include "hist/hist.h"
 #include "trace/recording.h"
 #include "trace/spe.h"
 
 #define CHUNK (64 * 1024)
+/* Where the 12-bit latency counters of Grace and other cores stop. */
+#define SHORT_COUNTER_LIMIT 4095
 
 enum {
 	EVERY_RECORD,
@@ -37,6 +42,8 @@ struct filler {
 	u64 position;
 	/* There has been damage since the last whole record. */
 	bool adrift;
+	/* The highest latency, and how many samples have SHORT_COUNTER_LIMIT. */
+	u64 longest, saturated;
 };
 
 static const struct selection *find_selection(const char *name)
@@ -109,29 +116,22 @@ static void place(const struct filler *filler, const struct spe_record *record,
 	sample->pid = thread->pid;
 }
 
-/* As in perf, the target of the branch before is an entry too, one without a source. */
-static u32 list_branches(const struct spe_record *record, struct branch *branches)
+static struct branch branch_of(const struct spe_record *record)
 {
-	u32 count = 0;
-
-	if (record->operation == SPE_BRANCH)
-		branches[count++] = (struct branch){
-			.from = record->addresses[SPE_PC],
-			.to = record->addresses[SPE_TARGET],
-			.cycles = record->counters[SPE_TOTAL_LATENCY],
-			.mispredicted = record->events & SPE_MISPREDICTED,
-			.predicted = !(record->events & SPE_MISPREDICTED),
-			.in_tx = record->events & SPE_TRANSACTIONAL,
-		};
-	if (record->addresses[SPE_PREVIOUS_TARGET])
-		branches[count++] = (struct branch){ .to = record->addresses[SPE_PREVIOUS_TARGET] };
-	return count;
+	return (struct branch){
+		.from = record->addresses[SPE_PC],
+		.to = record->addresses[SPE_TARGET],
+		.cycles = record->counters[SPE_TOTAL_LATENCY],
+		.mispredicted = record->events & SPE_MISPREDICTED,
+		.predicted = !(record->events & SPE_MISPREDICTED),
+		.in_tx = record->events & SPE_TRANSACTIONAL,
+	};
 }
 
-static void add_record(const struct filler *filler, const struct spe_record *record)
+static void add_record(struct filler *filler, const struct spe_record *record)
 {
 	struct sample sample = SAMPLE_INIT(filler->trace->event);
-	struct branch branches[2];
+	struct branch branch = branch_of(record);
 
 	filler->trace->produced++;
 	if (!is_selected(filler->selection, record))
@@ -145,8 +145,10 @@ static void add_record(const struct filler *filler, const struct spe_record *rec
 	sample.p_stage_cyc = record->counters[SPE_ISSUE_LATENCY];
 	sample.simd_arch = record->simd_arch;
 	sample.simd_predicate = record->simd_predicate;
-	sample.branches = branches;
-	sample.nr_branches = list_branches(record, branches);
+	sample.branches = &branch;
+	sample.nr_branches = record->operation == SPE_BRANCH;
+	filler->saturated += sample.weight == SHORT_COUNTER_LIMIT;
+	filler->longest = MAX(filler->longest, sample.weight);
 	hist_add(filler->hist, &sample);
 }
 
@@ -221,6 +223,10 @@ int spe_fill(struct trace *trace, struct hist *hist)
 	filler->selection = find_selection(trace->event->name);
 	for (size_t i = 0; i < trace->nr_fragments && !status; i++)
 		status = decode_fragment(filler, &trace->fragments[i]);
+	if (filler->longest == SHORT_COUNTER_LIMIT)
+		note("%" PRIu64
+		     " samples reached the counter's limit of %d cycles, so their latencies are lower bounds",
+		     filler->saturated, SHORT_COUNTER_LIMIT);
 	free(filler);
 	return status;
 }

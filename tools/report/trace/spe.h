@@ -34,7 +34,6 @@ enum {
 	SPE_TARGET,
 	SPE_DATA,
 	SPE_PHYSICAL,
-	SPE_PREVIOUS_TARGET,
 	SPE_ADDRESSES
 };
 enum {
@@ -58,6 +57,7 @@ enum spe_operation {
  * @stamp: the system counter
  * @context: the thread id, with @has_context
  * @has_context: there was a context packet
+ * @has_source: there was a data source packet
  * @source: where a load's data came from, in the core's own code
  * @operation: its class
  * @simd_arch: &enum simd_arch
@@ -68,7 +68,7 @@ struct spe_record {
 	u16 counters[SPE_COUNTERS];
 	u64 events, stamp;
 	u32 context;
-	bool has_context;
+	bool has_context, has_source;
 	u16 source;
 	enum spe_operation operation;
 	u8 simd_arch, simd_predicate;
@@ -95,10 +95,9 @@ enum spe_result {
 enum spe_result spe_parse(const u8 *bytes, size_t size, u64 position, struct spe_record *record,
 			  size_t *used);
 
-/* perf counts every vector operation among the memory operations. */
 static inline bool spe_is_memory(const struct spe_record *record)
 {
-	return record->operation == SPE_LOAD || record->operation == SPE_STORE || record->simd_arch;
+	return record->operation == SPE_LOAD || record->operation == SPE_STORE;
 }
 
 /* What is needed to know about the core that wrote a record. */

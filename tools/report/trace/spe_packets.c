@@ -140,6 +140,7 @@ static bool apply(struct spe_record *record, const struct packet *packet)
 		break;
 	case SOURCE:
 		record->source = packet->payload;
+		record->has_source = true;
 		break;
 	case OPERATION:
 		return set_operation(record, packet->index, packet->payload);

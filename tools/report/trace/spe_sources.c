@@ -127,6 +127,9 @@ static u64 from_code(const struct spe_source *sources, const struct spe_record *
 
 	if (!sources)
 		return 0;
+	/* Code 0 has a meaning, so a load without a code is judged by its events. */
+	if (record->operation == SPE_LOAD && !record->has_source)
+		return 0;
 	known = record->source < ARRAY_SIZE(sources->codes) ? sources->codes[record->source] : 0;
 	/* These cores do not follow a store into the memory system. */
 	if (record->operation == SPE_STORE && (known || !sources->lax_stores))
@@ -171,7 +174,7 @@ static u64 snoop(const struct spe_core *core, u64 events)
 
 u64 spe_data_source(const struct spe_core *core, const struct spe_record *record)
 {
-	u64 events = record->events, source, level = NO_LEVEL;
+	u64 events = record->events, source, level;
 
 	if (!spe_is_memory(record))
 		return 0;
@@ -179,11 +182,9 @@ u64 spe_data_source(const struct spe_core *core, const struct spe_record *record
 	if (record->operation == SPE_LOAD) {
 		source |= PERF_MEM_S(OP, LOAD);
 		level = load_level(events);
-	} else if (record->operation == SPE_STORE) {
+	} else {
 		source |= PERF_MEM_S(OP, STORE);
 		level = store_level(events);
-	} else {
-		source |= PERF_MEM_S(OP, NA);
 	}
 
 	/* The events fill in what the code leaves open. */

@@ -165,6 +165,8 @@ static void print_gaps(const struct gap_count *count)
 		where = intern_printf("%s %s", dso->problem ? "missing binary" : "missing code in",
 				      intern_n(dso->path, strcspn(dso->path, "\n")));
 		problem = dso->problem ? intern_printf(" (%s)", dso->problem) : "";
+		if (!dso->problem && (dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE))
+			problem = " (it needs \"perf record --kcore\")";
 	}
 	note("%s%s: reached %" PRIu64 " time%s; what ran there is not counted", where, problem,
 	     count->gaps, count->gaps == 1 ? "" : "s");
@@ -184,6 +186,8 @@ static void warn_of_omissions(const struct trace *trace)
 		warning("gaps in %" PRIu64 " of %" PRIu64
 			" buffers: the kernel marked them as partial, so what ran there is not counted",
 			trace->partials, trace->marks);
+	if (trace->unpatched)
+		warning("vmlinux lacks the branches that the kernel patches into itself, so the kernel's counts can be wrong; \"perf record --kcore\" keeps the code that ran");
 	if (patches && !spe)
 		warning("the kernel patched its code %" PRIu64
 			" times while it was traced, and decoding does not follow that",

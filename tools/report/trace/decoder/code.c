@@ -51,13 +51,29 @@ static void count_gaps(struct trace *trace, struct page *page)
 	page->gaps = 0;
 }
 
+/*
+ * The kernel patches its branches as it boots, and a module's are filled in as it is loaded. So a
+ * module's file never shows what ran, and vmlinux is used only if the user has said where it is.
+ */
+static bool shows_what_ran(const struct search_paths *paths, struct dso *dso)
+{
+	if (dso->kind == DSO_KERNEL)
+		return paths->vmlinux || paths->symfs || paths->buildid_dir || !dso_machine(dso);
+	return dso->kind != DSO_MODULE || !dso_machine(dso);
+}
+
 static const u8 *contents(const struct job *job, const struct page *page, u64 address, u64 *size)
 {
+	struct dso *dso = page->map->dso;
 	const u8 *bytes = NULL;
 
 	if (page->cpumode == PERF_RECORD_MISC_KERNEL)
 		bytes = kcore_bytes(job->kcore, address, size);
-	return bytes ?: dso_bytes(page->map->dso, map_offset(page->map, address), size);
+	if (bytes || !shows_what_ran(&job->trace->report->options->paths, dso))
+		return bytes;
+	bytes = dso_bytes(dso, map_offset(page->map, address), size);
+	job->trace->unpatched |= bytes && dso->kind == DSO_KERNEL;
+	return bytes;
 }
 
 static void load(struct job *job, struct page *page, const struct viewpoint *view, u64 address)

@@ -47,6 +47,8 @@ struct stream {
 	bool just_reset;
 	/* OpenCSD is reading the primer. */
 	bool priming;
+	/* ETMv4 and ETE: no trace-info packet has followed the synchronisation point yet. */
+	bool uninformed;
 	/* Zeroes before @at while searching; bytes since the synchronisation point otherwise. */
 	u64 zeroes, since_sync;
 	u64 total, lost;
@@ -113,14 +115,18 @@ static ocsd_datapath_resp_t take_element(const void *context, const ocsd_trc_ind
 
 /* Sees each ETMv4 or ETE packet before the decoder does. */
 static void watch_packet(const void *context, const ocsd_datapath_op_t operation,
-			 const ocsd_trc_index_t index UNUSED, const void *data,
-			 const uint32_t size UNUSED, const u8 *bytes UNUSED)
+			 const ocsd_trc_index_t index UNUSED, const void *data, const uint32_t size,
+			 const u8 *bytes UNUSED)
 {
 	struct stream *stream = (struct stream *)context;
 	ocsd_etmv4_i_pkt *packet = (ocsd_etmv4_i_pkt *)data;
 
 	if (operation != OCSD_OP_DATA || stream->priming)
 		return;
+	/* Until that packet, the decoder skips all others without a word. */
+	stream->uninformed &= packet->type != ETM4_PKT_I_TRACE_INFO;
+	if (stream->uninformed && packet->type != ETM4_PKT_I_ASYNC)
+		stream->lost += size;
 	/* The decoder would tell the time only after reading the code that ran next. */
 	if (packet->type == ETM4_PKT_I_TIMESTAMP)
 		flow_stamp(&stream->flow, packet->ts.timestamp);
@@ -298,6 +304,7 @@ static void synchronise(struct stream *stream)
 	operate(stream, OCSD_OP_RESET, NULL, 0, NULL);
 	refresh_cache(stream);
 	stream->just_reset = true;
+	stream->uninformed = true;
 	guard_reset(&stream->guard);
 	operate(stream, OCSD_OP_DATA, sync_packet + sizeof(sync_packet) - stream->sync_size,
 		stream->sync_size, &used);
@@ -376,6 +383,8 @@ void streams_close(struct worker *worker)
 		if (stream->synchronised)
 			operate(stream, OCSD_OP_EOT, NULL, 0, NULL);
 		flow_break(&stream->flow);
+		/* The search after an error looks at some bytes again. */
+		stream->lost = MIN(stream->lost, stream->total);
 
 		pthread_mutex_lock(&job->lock);
 		trace_count_bytes(job->trace, stream->flow.cpu, stream->total - stream->lost,
