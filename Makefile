@@ -80,10 +80,14 @@ GOAL_NEEDS := $(sort $(foreach goal,$(GOALS),$(NEEDS_OF_$(goal))))
 NEED_compiler += $(foreach name,$(GOAL_NEEDS),$(NEED_$(name)))
 $(addprefix $(O)/need/,$(GOAL_NEEDS)): | $(O)/need/compiler
 
-.PRECIOUS: $(O)/need/%
-$(O)/need/%: $(MAKEFILE_LIST)
-	@$(call settings,CC CPPFLAGS CFLAGS) scripts/need $(NEED_$*)
+# A goal that installs may want packages that a plain build did without.
+$(O)/need/.$(CSPMU_PACKAGES):
 	@mkdir -p $(@D) && touch $@
+
+.PRECIOUS: $(O)/need/%
+$(O)/need/%: $(MAKEFILE_LIST) $(O)/need/.$(CSPMU_PACKAGES)
+	@$(call settings,CC CPPFLAGS CFLAGS) scripts/need $(NEED_$*)
+	@touch $@
 
 $(O)/obj/%.o: %.c VERSION | $(O)/need/compiler
 	@mkdir -p $(@D)

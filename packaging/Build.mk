@@ -25,7 +25,8 @@ parts: $(foreach part,$(PARTS),$(PRODUCTS_$(part)))
 # What can be refused is refused before the build.
 install:
 	@$(INSTALLER) check
-	+@$(MAKE) --no-print-directory parts
+	+@$(MAKE) --no-print-directory parts; status=$$?; \
+		$(call settings,O) packaging/return-build; exit $$status
 	@$(INSTALLER) install
 
 uninstall:

@@ -3,6 +3,8 @@
 
 # --without report: leave out cspmu-report, and with it the decoder libraries.
 %bcond_without report
+# --without opencsd: do not require OpenCSD, without which cspmu-report reads no CoreSight trace.
+%bcond_without opencsd
 # --with libperf_source --define 'libperf_source DIR': build libperf from that Linux source tree.
 %bcond_with libperf_source
 
@@ -25,7 +27,10 @@ BuildRequires:  libsmartcols-devel ncurses-devel
 BuildRequires:  libperf-devel
 %endif
 %if %{with report}
-BuildRequires:  binutils-devel elfutils-devel libtraceevent-devel libzstd-devel opencsd-devel
+BuildRequires:  binutils-devel elfutils-devel libtraceevent-devel libzstd-devel
+%if %{with opencsd}
+BuildRequires:  opencsd-devel
+%endif
 %endif
 %ifarch aarch64
 Recommends:     cspmu-dkms

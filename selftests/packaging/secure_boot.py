@@ -7,7 +7,7 @@ import ssl
 from pathlib import Path
 
 from cspmu_lab import kernels, root
-from cspmu_lab.cache import LabError, output
+from cspmu_lab.cache import Command, LabError, output
 
 
 class Key:
@@ -16,19 +16,29 @@ class Key:
     def __init__(self, folder: Path, name: str) -> None:
         self._name = name
         self._private, self._certificate = folder / f"{name}.key", folder / f"{name}.pem"
-        output(["openssl", "genrsa", "-out", self._private, "2048"])
-        self.certify()
+        output(["openssl", "ecparam", "-genkey", "-name", "prime256v1", "-out", self._private])
+        self._certify(1)
 
-    def certify(self, padding: int = 256) -> bytes:
+    def _certify(self, padding: int) -> bytes:
         output(["openssl", "req", "-x509", "-key", self._private, "-subj", f"/CN={self._name}",
                 "-set_serial", "1", "-addext", f"nsComment={'x' * padding}",
                 "-out", self._certificate])
         return ssl.PEM_cert_to_DER_cert(self._certificate.read_text())
 
+    def certificate_of_size(self, size: int) -> bytes:
+        """A signature's length varies by a byte or two, so this takes a few attempts."""
+        padding = 1
+        while padding > 0:
+            certificate = self._certify(padding)
+            if len(certificate) == size:
+                return certificate
+            padding += size - len(certificate)
+        raise LabError(f"no certificate fits in {size} bytes")
+
     def sign(self, module: Path, kernel: str) -> None:
-        output(root.enter([kernels.headers(kernel) / "scripts/sign-file", "sha256", self._private,
-                           self._certificate, module], visible=[module.parent,
-                                                                self._private.parent]))
+        command: Command = [kernels.headers(kernel) / "scripts/sign-file", "sha256", self._private,
+                            self._certificate, module]
+        output(root.enter(command, visible=[module.parent, self._private.parent]))
 
 
 def trusting(key: Key, kernel: str, into: Path) -> Path:
@@ -41,9 +51,6 @@ def trusting(key: Key, kernel: str, into: Path) -> Path:
     if not found:
         raise LabError(f"Linux {kernel} has no built-in certificate to replace")
     start, size = found.start(), 4 + int.from_bytes(found[1], "big")
-    certificate = key.certify(256 + size - len(key.certify()))
-    if len(certificate) != size:
-        raise LabError(f"the certificate of Linux {kernel} is too short to replace")
-    image[start:start + size] = certificate
+    image[start:start + size] = key.certificate_of_size(size)
     (into / "Image").write_bytes(image)
     return into

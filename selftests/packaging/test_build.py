@@ -10,7 +10,7 @@ from clean_root import VERSION, users_environment
 
 # What make, scripts/need and the compiler run.
 PROGRAMS = ["make", "sh", "find", "nproc", "uname", "grep", "sort", "tr", "dirname", "id", "env",
-            "flock", "mkdir", "touch", "gcc"]
+            "flock", "mkdir", "touch", "realpath", "gcc"]
 
 
 class Host:
@@ -50,7 +50,6 @@ def host(top, tmp_path):
 @pytest.mark.parametrize("words", [[], ["parts"], ["install", "DESTDIR=/nonexistent"]])
 def test_a_plain_build_names_all_that_is_missing_and_installs_nothing(host, words):
     host.script("apt-get")
-    (host.bin / "realpath").symlink_to(shutil.which("realpath"))
     result = host.make(*words)
     assert result.returncode
     [advice] = [line.split() for line in result.stderr.splitlines() if "apt-get install" in line]

@@ -91,11 +91,21 @@ def test_a_first_installation_that_fails_leaves_nothing(system):
     assert system.ours() == []
 
 
-def test_the_user_s_tree_in_usr_src_is_left_as_it_is(system):
+def test_installing_again_brings_back_a_deleted_module(system):
+    succeed(system, f"install KVER={RUNNING}", "first")
+    system.output(f"rm -r /lib/modules/{RUNNING}/updates")
+    succeed(system, f"install KVER={RUNNING}")
+    assert editions(system) == ("first", None)
+
+
+@pytest.mark.parametrize("is_installed", [False, True], ids=["alone", "over our copy"])
+def test_the_user_s_tree_in_usr_src_is_left_as_it_is(system, is_installed):
+    if is_installed:
+        succeed(system, f"install KVER={RUNNING}", "first")
     tree = system.unpack_source("/usr/src")
     system.output(f"echo mine >{tree}/notes; echo 'char e[] = \"edition=mine\";' "
                   f">{tree}/driver/edition.c")
-    listing = f"find {tree} -type f -exec sha256sum {{}} + | sort"
+    listing = f"find {tree} -type f ! -name .installed -exec sha256sum {{}} + | sort"
     before = system.output(listing)
     succeed(system, f"install KVER={RUNNING}", tree=tree)
     assert editions(system) == ("mine", None)
@@ -113,6 +123,14 @@ def test_an_earlier_blacklist_goes_and_the_user_s_own_lines_stay(system):
     succeed(system, "uninstall")
     assert mine.read_text() == "options cspmu dyndbg\n"
     assert system.ours() == ["/etc/modprobe.d/cspmu.conf"]
+
+
+def test_root_leaves_no_file_of_its_own_in_a_user_s_build(system):
+    """The root's owners last for one script only."""
+    roots = system.output(f"cd /root/cspmu-{VERSION}; chown -R 1000 .; "
+                          "mkdir build; touch build/made-by-root; "
+                          "make -s install PARTS=driver DESTDIR=/root/stage; find . -user root")
+    assert roots == ""
 
 
 def test_dkms_takes_a_checkout_s_version_from_its_file(system):

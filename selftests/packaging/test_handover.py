@@ -3,7 +3,7 @@
 
 import pytest
 
-from boot_support import OURS, PMU, THEIRS, owner
+from boot_support import OURS, PMU, THEIRS, owner, run_udev
 
 SETTINGS = "/etc/modprobe.d/cspmu.conf"
 MODULES = "/lib/modules/$(uname -r)"
@@ -97,3 +97,13 @@ def test_only_an_initramfs_that_holds_a_driver_is_rebuilt(guest, lister, builder
 
     assert refresh("nvme") == ""
     assert refresh("arm_cspmu_module") == f"{arguments} {guest.output('uname -r')}"
+
+
+def test_a_jetson_s_own_pmus_go_to_their_driver(lab):
+    guest = lab.boot("jetson", kernel="7.3", dt=True, driver="none")
+    guest.output(f"rm /etc/modprobe.d/*; cp packaging/modprobe.conf {SETTINGS}")
+    run_udev(guest)
+    devices = f"/sys/bus/platform/drivers/{THEIRS}/*.*"
+    guest.output(f"for _ in $(seq 600); do set -- {devices}; [ $# != 5 ] || exit 0; sleep 0.1; "
+                 "done; exit 1")
+    assert guest.run("test -e /sys/module/cspmu").status == 0
