@@ -268,7 +268,9 @@ def load(name: str, dt: bool = False, firmware: str = "") -> Board:
     if dt and firmware:
         raise LabError("a firmware release decides the ACPI tables, so it excludes a device tree")
     try:
-        text = _read(path) | ({"firmware": firmware} if firmware else {})
+        text = _read(path)
+        if firmware:
+            text["firmware"] = firmware
         defaults = text.pop("defaults", {})
         pmus = _expand([defaults | entry for entry in text.pop("pmus", [])])
         ports = [Port(**entry, index=index) for index, entry in enumerate(text.pop("ports", []))]

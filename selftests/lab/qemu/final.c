@@ -36,9 +36,9 @@ static void write_final_state(Notifier *notifier, void *cause)
 
 static void watch_shutdown(void)
 {
-	static Notifier notifier = { .notify = write_final_state };
+	static Notifier watcher = { .notify = write_final_state };
 
-	qemu_register_shutdown_notifier(&notifier);
+	qemu_register_shutdown_notifier(&watcher);
 }
 
 type_init(watch_shutdown)

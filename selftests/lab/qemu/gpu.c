@@ -36,12 +36,14 @@ static void gpu_class_init(ObjectClass *class, void *data)
 	device_class_set_props(DEVICE_CLASS(class), gpu_properties);
 }
 
+static InterfaceInfo gpu_interfaces[] = { { INTERFACE_PCIE_DEVICE }, {} };
+
 static const TypeInfo gpu_types[] = { {
 	.name = "cspmu-gpu",
 	.parent = TYPE_PCI_DEVICE,
 	.instance_size = sizeof(struct gpu),
 	.class_init = gpu_class_init,
-	.interfaces = (InterfaceInfo[]){ { INTERFACE_PCIE_DEVICE }, {} },
+	.interfaces = gpu_interfaces,
 } };
 
 DEFINE_TYPES(gpu_types)
