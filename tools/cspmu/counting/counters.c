@@ -153,11 +153,26 @@ static int open_group(struct counters *counters, struct open_group *open, int *c
 	return EXIT_DONE;
 }
 
+/*
+ * Begin a group's first span. This follows its opening at once: perf can drop a request that meets
+ * a move to another CPU, and our driver holds a move back only for groups that are new.
+ */
+static int enable(struct open_group *open)
+{
+	int error;
+
+	memset(open->previous.counts, 0, open->size * sizeof(struct plan_count));
+	open->previous.earliest_ns = reading_clock_ns();
+	error = open->group ? -group_enable(open->group) : 0;
+	open->previous.latest_ns = reading_clock_ns();
+	return error;
+}
+
 static int open_groups(struct counters *counters)
 {
 	const struct plan *plan = counters->plan;
+	int cpu = NO_CPU, error;
 	bool runs_on = false;
-	int cpu = NO_CPU;
 
 	for (size_t first = 0; first < plan->nr_events; first += plan_group_size(plan, first)) {
 		struct open_group *open = ARRAY_APPEND(counters->groups, counters->nr_groups);
@@ -174,6 +189,9 @@ static int open_groups(struct counters *counters)
 		open->current.counts = xcalloc(open->size, sizeof(struct plan_count));
 		if (open_group(counters, open, &cpu))
 			return EXIT_FAILED;
+		error = enable(open);
+		if (error)
+			return fail("cannot start %s: %s", plan->events[first].text, strerror(error));
 	}
 	return EXIT_DONE;
 }
@@ -205,31 +223,6 @@ void counters_close(struct counters *counters)
 	}
 	free(counters->groups);
 	free(counters);
-}
-
-/* A group's first span begins here. */
-static int enable(struct open_group *open)
-{
-	int error;
-
-	memset(open->previous.counts, 0, open->size * sizeof(struct plan_count));
-	open->previous.earliest_ns = reading_clock_ns();
-	error = open->group ? -group_enable(open->group) : 0;
-	open->previous.latest_ns = reading_clock_ns();
-	return error;
-}
-
-int counters_enable(struct counters *counters)
-{
-	for (size_t i = 0; i < counters->nr_groups; i++) {
-		struct open_group *open = &counters->groups[i];
-		int error = enable(open);
-
-		if (error)
-			return fail("cannot start %s: %s", counters->plan->events[open->first].text,
-				    strerror(error));
-	}
-	return EXIT_DONE;
 }
 
 /* Drivers move their events to another CPU, but a group is dead if there was none to move to. */

@@ -7,11 +7,9 @@
 
 struct counters;
 
-/* Open every group, and enable none. NULL after printing why not. */
+/* Open and enable every group. NULL after printing why not. */
 struct counters *counters_open(const struct plan *plan, const char *sysfs);
 void counters_close(struct counters *counters);
-/* Returns an exit status. */
-int counters_enable(struct counters *counters);
 /* What was counted since the previous call. Returns the time of this one, on CLOCK_MONOTONIC. */
 uint64_t counters_read(struct counters *counters, struct plan_count *counts);
 int counters_cpu(const struct counters *counters, size_t event);

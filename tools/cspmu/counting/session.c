@@ -128,8 +128,6 @@ int session_start(struct session *session, const struct session_timing *timing,
 
 	session->timing = *timing;
 	session->next_tick_ns = timing->interval_ns;
-	if (counters_enable(session->counters))
-		return EXIT_FAILED;
 	/* Starting a group makes the kernel's driver lose counts of the others, so begin after it. */
 	session->interval.start_ns = counters_read(session->counters, session->counts);
 	return command && command->words[0] ? run_command(session, command, mask) : EXIT_DONE;

@@ -76,9 +76,9 @@ enum session_wake {
 
 struct session;
 
-/* Open every group and enable none. @sysfs may be NULL. The plan must outlive the session. */
+/* Open every group. @sysfs may be NULL. The plan must outlive the session. */
 struct session *session_open(const struct plan *plan, const char *sysfs);
-/* Start counting, then @command unless that is NULL or empty. Returns an exit status. */
+/* Begin the first interval, then start @command unless that is NULL or empty. Returns an exit status. */
 int session_start(struct session *session, const struct session_timing *timing,
 		  const struct session_command *command);
 /* Sleep. @fds, which may be NULL, are polled as well and get their revents. */
