@@ -111,7 +111,8 @@ def test_this_machines_kallsyms(text, tmp_path, host, release, how, same):
 
 @pytest.mark.parametrize("host, release, how, same", CASES)
 def test_this_machines_vdso(tmp_path, host, release, how, same):
-    line = next(line for line in Path("/proc/self/maps").read_text().split("\n") if "[vdso]" in line)
+    maps = Path("/proc/self/maps").read_text().split("\n")
+    line = next(line for line in maps if "[vdso]" in line)
     start, end = (int(number, 16) for number in line.split()[0].split("-"))
     recording = made_on(host, release)
     for pid, base in ((10, start), (32, 0xf700_0000)):

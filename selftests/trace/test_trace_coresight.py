@@ -300,7 +300,8 @@ def test_bytes_after_a_damaged_trace_info_packet_are_lost(program, path):
     recording = traced(program)
     good = spins(program, 3)
     recording.trace(SYNC + E * 50 + good)
-    assert f"{len(SYNC + good)} bytes decoded, 50 lost" in report("-i", recording.write(path)).stderr
+    summary = report("-i", recording.write(path)).stderr
+    assert f"{len(SYNC + good)} bytes decoded, 50 lost" in summary
 
 
 def test_nothing_is_decoded_across_a_break(program, path):

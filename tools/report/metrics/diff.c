@@ -104,14 +104,12 @@ static double change(double before, double after)
 	return before == after ? 0 : 100 * (after - before) / before;
 }
 
-typedef const char *label_fn(const struct recording *recording, const struct metric_row *row,
-			     double value);
-
-static void put_change(struct rows *rows, label_fn *label, const struct recording *recording,
+/* The values are rates or, with @amounts, what those come to over the whole recording. */
+static void put_change(struct rows *rows, bool amounts, const struct recording *recording,
 		       const struct metric_row *row, double before, double after)
 {
-	rows_double(rows, before, label(recording, row, before));
-	rows_double(rows, after, label(recording, row, after));
+	rows_double(rows, before, (amounts ? label_amount : label_value)(recording, row, before));
+	rows_double(rows, after, (amounts ? label_amount : label_value)(recording, row, after));
 	rows_double(rows, change(before, after), intern_printf("%+.1f%%", change(before, after)));
 }
 
@@ -144,11 +142,11 @@ static void put_pair(struct rows *rows, const struct side *sides, const struct s
 	if (after && !after->whole.metric->confirmed)
 		row.metric = after->whole.metric;
 
-	put_change(rows, label_amount, recording, &row, amount(&sides[BEFORE], &a->whole),
+	put_change(rows, true, recording, &row, amount(&sides[BEFORE], &a->whole),
 		   amount(&sides[AFTER], &b->whole));
-	put_change(rows, label_value, recording, &row, a->whole.value, b->whole.value);
-	put_change(rows, label_value, recording, &row, a->p95, b->p95);
-	put_change(rows, label_value, recording, &row, a->peak, b->peak);
+	put_change(rows, false, recording, &row, a->whole.value, b->whole.value);
+	put_change(rows, false, recording, &row, a->p95, b->p95);
+	put_change(rows, false, recording, &row, a->peak, b->peak);
 	rows_text(rows, label_unit(recording, &row));
 	rows_double(rows, a->whole.coverage, NULL);
 	rows_double(rows, b->whole.coverage, NULL);
@@ -156,7 +154,7 @@ static void put_pair(struct rows *rows, const struct side *sides, const struct s
 	rows_seconds(rows, duration(&sides[BEFORE]));
 	rows_seconds(rows, duration(&sides[AFTER]));
 	rows_double(rows, change(duration(&sides[BEFORE]), duration(&sides[AFTER])), NULL);
-	put_change(rows, label_amount, recording, &row, a->whole.bytes, b->whole.bytes);
+	put_change(rows, true, recording, &row, a->whole.bytes, b->whole.bytes);
 	rows_bool(rows, row.upper_bound);
 	note = label_note(&row, fmin(a->whole.coverage, b->whole.coverage));
 	if (!before || !after)

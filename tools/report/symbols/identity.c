@@ -15,8 +15,8 @@
 
 #include "symbols/internal.h"
 
-#define ELSEWHERE "it was recorded on another machine or kernel"
-#define NOWHERE "the recording does not say where it was made"
+#define OTHER_HOST_DOUBT "it was recorded on another machine or kernel"
+#define UNKNOWN_HOST_DOUBT "the recording does not say where it was made"
 
 enum host {
 	HOST_THIS,
@@ -133,14 +133,14 @@ static const char *doubt_inode(const struct inode *inode, const char *path,
 	u32 generation = inode->generation ? generation_of(path) : 0;
 
 	if (host == HOST_OTHER && !generation)
-		return ELSEWHERE;
+		return OTHER_HOST_DOUBT;
 	/* An overlay file system may put the number of its layer in the upper half. */
 	if ((u32)status->st_ino != (u32)inode->number ||
 	    (generation && generation != inode->generation))
 		return "another file has its name here";
 	if (host == HOST_UNKNOWN && !generation &&
 	    status->st_dev != makedev(inode->major, inode->minor))
-		return NOWHERE;
+		return UNKNOWN_HOST_DOUBT;
 	return NULL;
 }
 
@@ -157,7 +157,7 @@ const char *doubt_file(const struct dso *dso, const char *path)
 	if (inode->number)
 		doubt = doubt_inode(inode, path, &status, host);
 	else if (host != HOST_THIS)
-		doubt = host == HOST_OTHER ? ELSEWHERE : NOWHERE;
+		doubt = host == HOST_OTHER ? OTHER_HOST_DOUBT : UNKNOWN_HOST_DOUBT;
 	if (doubt)
 		return doubt;
 	/* A JIT compiler goes on adding to its map, but each boot gives out the same process ids. */

@@ -142,7 +142,7 @@ static inline size_t symtab_span(const struct symtab *symtab, u64 offset)
 }
 
 /* dwarf.c */
-Dwarf *dso_dwarf(struct dso *dso);
+struct Dwarf *dso_dwarf(struct dso *dso);
 void debug_info_free(struct debug_info *info);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A table of symbols: one name for each address, chosen as perf chooses, and quick to search. */
 /* Debian has this header in a folder, and RHEL does not. */
-#if __has_include(<libiberty/demangle.h>)
+#if __has_include("libiberty/demangle.h")
 #include <libiberty/demangle.h>
 #else
 #include <demangle.h>

@@ -104,7 +104,7 @@ static ocsd_datapath_resp_t take_element(const void *context, const ocsd_trc_ind
 			return OCSD_RESP_FATAL_INVALID_DATA;
 		stream->just_reset = false;
 		/* Each element inherits the context ids of the one before, even over a reset. */
-		((ocsd_generic_trace_elem *)element)->context = (ocsd_pe_context){ 0 };
+		memset((void *)&element->context, 0, sizeof(element->context));
 		return OCSD_RESP_CONT;
 	}
 	flow_element(&stream->flow, element);
