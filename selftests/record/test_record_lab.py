@@ -142,12 +142,11 @@ def profiled(lab, build):
 def test_peak_names_the_code_that_ran_during_the_traffic(profiled):
     path, sent = profiled
     found = rows(path, "--peak", "--top", "20", "-d", "surge")
-    symbols = {rank: {row["sym"] for row in found if row["rank"] == rank}
-               for rank in {row["rank"] for row in found}}
+    busiest = next(row for row in found if row["rank"] == 1)
     assert {row["metric"] for row in found} == {"dma_write"}
-    # Only the intervals at the two edges of the flood can hold anything of the calm.
-    assert sum("calm" in names for names in symbols.values()) <= 2
-    assert sum("flood" in names and "calm" not in names for names in symbols.values()) >= 2
+    # The host's speed decides where the flood is cut into phases, but not what ran in the busiest.
+    assert busiest["sym"] == "flood" and busiest["ranked_by"] == "dma_read+dma_write"
+    assert 0 < sum({row["rank"]: row["bytes"] for row in found}.values()) <= sent
     assert [row["bytes"] for row in rows(path, "-M", "dma_write")] == [sent, 0, sent]
     assert "correlation in time" in report("-i", path, "--peak").stdout
 
