@@ -51,7 +51,8 @@ def test_a_table_goes_to_standard_output_without_a_command_or_on_request(run):
 
 
 def test_with_a_file_the_command_keeps_both_its_streams(run):
-    result = run(f"seq 999 >old; cspmu stat {EVENT} --json -o old -- sh -c 'printf x; printf y >&2'")
+    result = run(f"seq 999 >old; cspmu stat {EVENT} --json -o old -- "
+                 "sh -c 'printf x; printf y >&2'")
     assert (result.stdout, result.stderr) == ("x", "y")
     assert json.loads(run("cat old").stdout)["count"] == 0
 

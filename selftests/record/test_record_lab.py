@@ -176,6 +176,16 @@ def test_report_resolves_the_kernel_and_new_processes(profiled):
     assert b"sleep\0" in path.read_bytes()
 
 
+def test_a_profile_on_a_kernel_without_build_ids(lab):
+    guest = lab.boot("tegra410", kernel="5.10")
+    guest.output(f"cspmu record {EVENTS} --profile -o /tmp/old.data -- "
+                 f"sh -c 'seq 100000 >/dev/null; lab-traffic send {PMU} size=64 count=3' && "
+                 f"cp /tmp/old.data {guest.shared}")
+    path = guest.shared / "old.data"
+    assert perf_totals(path, "7.3")[READ] == 192
+    assert "seq" in {row["comm"] for row in rows(path, "-e", "cpu-clock", "-s", "comm")}
+
+
 def assert_readable(path, intervals):
     for version in PERFS:
         series = perf_series(path, version)

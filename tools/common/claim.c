@@ -11,7 +11,8 @@
 
 bool claim_file(int fd)
 {
-	return !fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK }) || !file_is_claimed(fd);
+	return !fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK }) ||
+	       !file_is_claimed(fd);
 }
 
 bool file_is_claimed(int fd)

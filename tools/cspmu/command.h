@@ -29,8 +29,8 @@ struct command {
 /* The linker gathers the commands, so adding one is adding a file. */
 #define COMMAND(name, order, function, summary)                                           \
 	static const struct command command_##name = { #name, summary, order, function }; \
-	static const struct command *const command_entry_##name                           \
-		RETAINED __attribute__((section("cspmu_commands"))) = &command_##name
+	static const struct command *const command_entry_##name RETAINED                  \
+		__attribute__((section("cspmu_commands"))) = &command_##name
 
 /*
  * Report the '?' or ':' that getopt_long() just returned, and give EXIT_USAGE. The string of short

@@ -151,13 +151,14 @@ static struct plan *make_plan(const struct map *map)
 }
 
 /* Count for @timing or @command, giving each event's rate. A signal is a failure. */
-static int measure(struct map *map, struct session_timing timing, char **command,
-		   double *rates, double *seconds)
+static int measure(struct map *map, struct session_timing timing, char **command, double *rates,
+		   double *seconds)
 {
 	const struct plan *plan = map->target.plan;
 	struct session *session = session_open(plan, map->target.sysfs);
 	const struct session_command load = { .words = command };
-	int status = session ? session_start(session, &timing, command ? &load : NULL) : EXIT_FAILED;
+	int status =
+		session ? session_start(session, &timing, command ? &load : NULL) : EXIT_FAILED;
 	int own;
 
 	if (!status) {
@@ -223,9 +224,10 @@ static int record(const struct map *map, int socket, int number, double rise)
 	if (!agrees && !map->dry_run && port_map_store(topology, path, map->port, pmu, number))
 		return EXIT_FAILED;
 	/* Standard output is the command's. */
-	fprintf(stderr, "Root port %s is port %d of socket %d (inferred: its traffic rose by %s).\n",
-	       map->port->address, number, socket,
-	       metric_format_value(rate, CSPMU_FORMULA_BANDWIDTH, rise));
+	fprintf(stderr,
+		"Root port %s is port %d of socket %d (inferred: its traffic rose by %s).\n",
+		map->port->address, number, socket,
+		metric_format_value(rate, CSPMU_FORMULA_BANDWIDTH, rise));
 	if (!map->dry_run)
 		note(agrees ? "%s says so already" : "written to %s", path);
 	return EXIT_DONE;

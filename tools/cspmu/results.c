@@ -68,7 +68,7 @@ int results_open(struct results *results, const char *path, int stream)
 		die("out of memory");
 	results->name = path ?: stream == STDOUT_FILENO ? "standard output" : "standard error";
 	results->fd = path ? stream_named(path) : stream;
-	return results->fd < 0 ? open_file(results, path) : EXIT_DONE;
+	return path && results->fd < 0 ? open_file(results, path) : EXIT_DONE;
 }
 
 int results_begin(struct results *results)

@@ -191,7 +191,8 @@ static int open_groups(struct counters *counters)
 			return EXIT_FAILED;
 		error = enable(open);
 		if (error)
-			return fail("cannot start %s: %s", plan->events[first].text, strerror(error));
+			return fail("cannot start %s: %s", plan->events[first].text,
+				    strerror(error));
 	}
 	return EXIT_DONE;
 }
@@ -261,7 +262,8 @@ static uint64_t read_group(struct open_group *open, uint64_t deadline_ns)
 	struct reading *current = &open->current;
 
 	if (!open->group || reading_take(current, open->group)) {
-		memcpy(current->counts, open->previous.counts, open->size * sizeof(struct plan_count));
+		memcpy(current->counts, open->previous.counts,
+		       open->size * sizeof(struct plan_count));
 		current->earliest_ns = current->latest_ns = reading_clock_ns();
 		open->stopped = true;
 		return 0;

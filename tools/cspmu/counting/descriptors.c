@@ -40,9 +40,10 @@ const char *descriptors_shortage(int error)
 	if (error != EMFILE)
 		return NULL;
 	getrlimit(RLIMIT_NOFILE, &limit);
-	snprintf(text, sizeof(text),
-		 "file descriptors have run out at the limit of %llu open files; fix: raise \"ulimit -n\"",
-		 (unsigned long long)limit.rlim_cur);
+	snprintf(
+		text, sizeof(text),
+		"file descriptors have run out at the limit of %llu open files; fix: raise \"ulimit -n\"",
+		(unsigned long long)limit.rlim_cur);
 	return text;
 }
 

@@ -47,8 +47,9 @@ void reading_span(const struct reading *from, const struct reading *to, bool ran
 	uint64_t running = to->counts->running_ns - from->counts->running_ns;
 	uint64_t pause = reading_pause_ns(from, to);
 
+	/* Nobody knows whose turn the pause was, so each group gets its usual share. */
 	if (ran_on && running)
-		running += running >= enabled ? pause : (unsigned __int128)pause * running / enabled;
+		running += running >= enabled ? pause : (__uint128_t)pause * running / enabled;
 	for (size_t i = 0; i < size; i++)
 		counts[i] = (struct plan_count){ to->counts[i].count - from->counts[i].count,
 						 enabled + pause, running };

@@ -19,7 +19,7 @@ static void add_recent(struct coverage *coverage, double seconds, double share)
 {
 	struct coverage_time *minutes = coverage->minutes;
 
-	seconds = fmin(seconds, ARRAY_SIZE(coverage->minutes) * MINUTE);
+	seconds = fmin(seconds, (COVERAGE_MINUTES + 1) * MINUTE);
 	while (seconds > MINUTE - minutes->elapsed) {
 		double rest = MINUTE - minutes->elapsed;
 

@@ -16,7 +16,7 @@
 static const char help[] =
 	"Usage: cspmu export [mem|dma|mmio|link...] [OPTION...]\n"
 	"Keep a file of Prometheus counters up to date, for node_exporter's textfile\n"
-	"collector. By default it counts all bandwidths and nothing else, by PMU.\n"
+	"collector. By default it counts the default bandwidths of stat, by PMU.\n"
 	"\n"
 	"  -o, --output FILE    the file, or - for standard output; the default is\n"
 	"                       " DEFAULT_PATH "\n"

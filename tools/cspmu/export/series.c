@@ -208,7 +208,8 @@ static void write_sample(FILE *out, const struct series *series)
 
 static void write_coverage(FILE *out, const struct series *first, const struct series *end)
 {
-	fputs("# HELP " COVERAGE " Share of the last five minutes for which the metric had a counter, "
+	fputs("# HELP " COVERAGE
+	      " Share of the last five minutes for which the metric had a counter, "
 	      "or of the last interval if that is less.\n# TYPE " COVERAGE " gauge\n",
 	      out);
 	for (const struct series *series = first; series < end; series++)

@@ -152,7 +152,9 @@ static int save(struct run *run, const struct session_interval *interval)
 	if (run->profile)
 		profile_drain(run->profile, run->writer);
 	if (!interval)
-		return writer_records(run->writer)->size < MOST_UNSAVED ? 0 : writer_commit(run->writer);
+		return writer_records(run->writer)->size < MOST_UNSAVED ?
+			       0 :
+			       writer_commit(run->writer);
 	if (counts_write(run->writer, plan, run->session, interval))
 		return -1;
 	run->intervals++;

@@ -46,7 +46,8 @@ static unsigned int find_word(const char *text, const struct word *word)
 {
 	size_t length = strcspn(text, SEPARATORS);
 
-	while (word->name && (strlen(word->name) != length || strncasecmp(word->name, text, length)))
+	while (word->name &&
+	       (strlen(word->name) != length || strncasecmp(word->name, text, length)))
 		word++;
 	return word->bit;
 }
@@ -75,8 +76,9 @@ static int take_targets(const char *text, unsigned int *bits)
 		return EXIT_DONE;
 	for (size_t i = 0; i < ARRAY_SIZE(guesses); i++)
 		if (find_word(wrong, guesses[i].words))
-			return fail_usage("\"%.*s\" is no target: %s", (int)strcspn(wrong, SEPARATORS),
-					  wrong, guesses[i].advice);
+			return fail_usage("\"%.*s\" is no target: %s",
+					  (int)strcspn(wrong, SEPARATORS), wrong,
+					  guesses[i].advice);
 	return fail_usage(
 		"\"%s\" is not mem, dma, mmio or link; an event follows -e, and a command follows --",
 		text);
@@ -124,7 +126,8 @@ static int take_duration(const char *text, uint64_t *ns)
 {
 	if (!parse_duration(text, NS_PER_S, ns))
 		return fail_duration("--duration", text, "seconds");
-	return *ns ? EXIT_DONE : fail_usage("--duration must be more than 0; leave it out for no limit");
+	return *ns ? EXIT_DONE :
+		     fail_usage("--duration must be more than 0; leave it out for no limit");
 }
 
 static int take_count(const char *text, uint64_t *count)
