@@ -125,7 +125,8 @@ int cspmu_identify(struct cspmu *cspmu)
 	/* Before any write, and with the one error that lets another driver have the device. */
 	cspmu->pmiidr = cspmu_read_pmiidr(cspmu);
 	if (cspmu_model_is_jetson(cspmu->pmiidr)) {
-		dev_info(cspmu->dev, "a Jetson's PMU: left to NVIDIA's driver, which has its events\n");
+		dev_info(cspmu->dev,
+			 "a Jetson's PMU: left to NVIDIA's driver, which has its events\n");
 		return -ENODEV;
 	}
 

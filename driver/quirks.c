@@ -91,6 +91,6 @@ static bool resets_only(struct cspmu *cspmu, u32 bit)
 void cspmu_find_quirks(struct cspmu *cspmu)
 {
 	cspmu->must_stop = !takes_writes_while_running(cspmu);
-	cspmu->can_reset = resets_only(cspmu, PMCR_P) &&
-			   (!cspmu->has_cycles || resets_only(cspmu, PMCR_C));
+	cspmu->can_reset =
+		resets_only(cspmu, PMCR_P) && (!cspmu->has_cycles || resets_only(cspmu, PMCR_C));
 }

@@ -141,7 +141,8 @@ TEST(users_count_one_burst, NEEDS_LAB | ONCE, is_model(pmu, "ucf"))
 	usleep(500000);
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
 		struct reading reading = read_event(fds[i]);
-		double share = (double)reading.count / RATE * ((double)reading.enabled / reading.running);
+		double share =
+			(double)reading.count / RATE * ((double)reading.enabled / reading.running);
 
 		error += share > 1 ? share - 1 : 1 - share;
 	}

@@ -100,7 +100,8 @@ TEST(a_software_event_can_join_a_group, NEEDS_LAB | ONCE, true)
 }
 
 /* Access counts are exact, unlike times. The timer of a polled PMU would add to them. */
-TEST(a_group_of_four_is_cheap, NEEDS_LAB, pmu->is.counters >= 4 && pmu->is.interrupt && !pmu->is.lock && pmu->is.resets)
+TEST(a_group_of_four_is_cheap, NEEDS_LAB,
+     pmu->is.counters >= 4 && pmu->is.interrupt && !pmu->is.lock && pmu->is.resets)
 {
 	unsigned int per_counter = pmu->is.width > 32 && !pmu->is.atomic ? 2 : 1;
 	unsigned int read_cost = 4 * per_counter + (pmu->is.width < 64);

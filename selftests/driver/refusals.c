@@ -71,7 +71,7 @@ TEST(cycles_without_the_counter, 0, !pmu->is.cycles && !pmu->is.ext64)
 	check_refused(pmu, NO_GROUP, "event=0x100000000");
 }
 
-TEST(cycles_with_two_filters_in_a_group, 0, pmu->is.cycles && has_file(pmu, "format/filter"))
+TEST(cycles_with_two_filters_in_a_group, 0, has_file(pmu, "format/filter") && pmu->is.cycles)
 {
 	check_refused(pmu, open_event(pmu, NO_GROUP, "cycles,filter=1"), "cycles,filter=2");
 }

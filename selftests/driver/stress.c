@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -28,7 +29,7 @@ struct ledger {
 	pthread_mutex_t lock;
 	uint64_t sent[TARGETS][KINDS + 1];
 	uint64_t exact, shared, partial;
-	_Atomic uint64_t moves; /* twice their number, and odd during one */
+	atomic_ulong moves; /* twice their number, and odd during one */
 	bool failed;
 };
 
@@ -132,7 +133,8 @@ static void describe(const struct pmu *pmu, unsigned int *kind, char *terms, siz
 	/* A port mask makes the PCIe target's events distinct, and would add to its window. */
 	bool plain = is_model(pmu, "pcie-target") && *kind != ALL_KINDS;
 	unsigned int number = plain ? 0 : pick(MIN(pmu->is.counters, 4));
-	int length = snprintf(terms, size, "%s,", plain ? unit_event(pmu) : distinct_event(pmu, number));
+	int length =
+		snprintf(terms, size, "%s,", plain ? unit_event(pmu) : distinct_event(pmu, number));
 
 	terms += length;
 	size -= length;
