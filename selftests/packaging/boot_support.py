@@ -48,10 +48,11 @@ def run_udev(guest: Guest) -> None:
 
 
 def owner(guest: Guest) -> str:
-    """Wait for the PMU, since arm_cspmu probes in the background, and name its driver."""
+    """Wait for a PMU, since arm_cspmu probes in the background, and name the PMUs' drivers."""
     pmu = f"/sys/bus/event_source/devices/{PMU}"
     guest.output(f"for _ in $(seq 600); do [ -e {pmu} ] && exit; sleep 0.1; done; exit 1")
-    return guest.output(f"basename $(readlink $(realpath {pmu})/../driver)").strip()
+    devices = guest.output("echo /sys/bus/platform/drivers/*/arm-cs-arch-pmu.*").split()
+    return " and ".join(sorted({Path(device).parent.name for device in devices}))
 
 
 def count_with_perf(guest: Guest, event: str) -> int:
