@@ -65,6 +65,15 @@ def test_a_build_id_is_enough_on_any_host(subject, tmp_path):
     assert is_named(save(recording, tmp_path, "cut"))
 
 
+def test_a_build_id_that_comes_only_with_the_data_serves_the_code(subject, tmp_path):
+    recording = made_on("not-" + HOST)
+    recording.mmap(10, subject.base, 1 << 20, str(subject.path), inode=(0, 31, 7, 9))
+    recording.mmap(10, subject.base + (1 << 20), 4096, str(subject.path), 0x3000, prot=1,
+                   build_id=subject.build_id)
+    recording.sample(recording.events[0], 10, subject["spin"])
+    assert is_named(save(recording, tmp_path))
+
+
 @pytest.mark.parametrize("how", ["whole", "cut"])
 def test_the_inode_tells_two_files_at_one_path_apart(subject, tmp_path, how):
     recording = made_on(HOST)

@@ -65,12 +65,53 @@ static struct dso *dso_new(struct dsos *dsos, enum dso_kind kind, const char *pa
 	return dso;
 }
 
+static u64 inode_key(const struct inode *inode)
+{
+	return hash_mix(hash_mix(inode->generation, inode->number), inode->minor);
+}
+
+/*
+ * The kernel gives a build id only if that page of the file is in memory. So the code of a program's
+ * first run may have just an inode, and the id comes a moment later, with the program's data.
+ */
+static void learn_late_ids(struct dsos *dsos)
+{
+	struct table code = { 0 };
+
+	for (size_t i = 0; i < dsos->data->nr_changes; i++) {
+		struct change *change = &dsos->data->changes[i], *earlier;
+		u64 path = (uintptr_t)change->name;
+
+		if (change->type != PERF_RECORD_MMAP2)
+			continue;
+		earlier = table_get(&code, path, change->pid);
+		if (change->map.prot & PROT_EXEC)
+			table_put(&code, path, change->pid, change);
+		/* A map from the file's start would be that of a library that is loaded anew. */
+		else if (earlier && earlier->map.inode.number && change->map.build_id.size &&
+			 change->map.pgoff)
+			table_put(&dsos->late_ids, path, inode_key(&earlier->map.inode),
+				  &change->map.build_id);
+	}
+	table_clear(&code, NULL);
+}
+
+static struct build_id recorded_id(const struct dsos *dsos, const char *path,
+				   const struct change *change)
+{
+	const struct build_id *id = &change->map.build_id,
+			      *other = table_get(&dsos->late_ids, (uintptr_t)path,
+						 inode_key(&change->map.inode));
+
+	if (!other)
+		other = table_get(&dsos->build_ids, (uintptr_t)path, 0);
+	return trimmed(!id->size && other ? *other : *id);
+}
+
 static struct dso *find_or_add(struct dsos *dsos, enum dso_kind kind, const char *path,
 			       const char *name, const struct change *change)
 {
-	const struct build_id *listed = table_get(&dsos->build_ids, (uintptr_t)path, 0);
-	struct build_id id =
-		trimmed(!change->map.build_id.size && listed ? *listed : change->map.build_id);
+	struct build_id id = recorded_id(dsos, path, change);
 	bool narrow_vdso =
 		!id.size && starts_with(path, "[vdso") && change->map.start <= UINT32_MAX;
 	struct inode inode = { 0 };
@@ -200,6 +241,7 @@ struct dsos *dsos_new(const struct perfdata *data, const struct search_paths *pa
 	elf_version(EV_CURRENT);
 	dsos->data = data;
 	dsos->paths = paths;
+	learn_late_ids(dsos);
 	for (size_t i = 0; i < data->env.nr_build_ids; i++) {
 		static struct build_id ambiguous;
 		struct file_build_id *entry = &data->env.build_ids[i];
@@ -229,6 +271,7 @@ void dsos_free(struct dsos *dsos)
 	}
 	table_clear(&dsos->by_file, NULL);
 	table_clear(&dsos->build_ids, NULL);
+	table_clear(&dsos->late_ids, NULL);
 	table_clear(&dsos->modules, NULL);
 	free(dsos->kallsyms);
 	free(dsos->list);

@@ -17,6 +17,8 @@ struct dsos {
 	struct table by_file;
 	/* The recording's build ids by pooled path, and the modules by pooled name. */
 	struct table build_ids, modules;
+	/* By pooled path and inode, the build ids that only a later map gives. */
+	struct table late_ids;
 	struct dso *kernel;
 	/* A kernel symbol and its run-time address, which tell how far the kernel was moved. */
 	const char *anchor;
