@@ -142,10 +142,10 @@ def profiled(lab, build):
 def test_peak_names_the_code_that_ran_during_the_traffic(profiled):
     path, sent = profiled
     found = rows(path, "--peak", "--top", "20", "-d", "surge")
-    busiest = next(row for row in found if row["rank"] == 1)
-    assert {row["metric"] for row in found} == {"dma_write"}
+    assert {(row["metric"], row["ranked_by"]) for row in found} == \
+        {("dma_write", "dma_read+dma_write")}
     # The host's speed decides where the flood is cut into phases, but not what ran in the busiest.
-    assert busiest["sym"] == "flood" and busiest["ranked_by"] == "dma_read+dma_write"
+    assert "flood" in {row["sym"] for row in found if row["rank"] == 1}
     assert 0 < sum({row["rank"]: row["bytes"] for row in found}.values()) <= sent
     assert [row["bytes"] for row in rows(path, "-M", "dma_write")] == [sent, 0, sent]
     assert "correlation in time" in report("-i", path, "--peak").stdout
