@@ -11,6 +11,7 @@ import pytest
 from boot_support import MASKED_BYTES, PMU, TRAFFIC
 from clean_root import ARCHIVES, VERSION
 from cspmu_lab.cache import step
+from cspmu_lab.userland import USER
 
 NAME = f"cspmu-{VERSION}-arm64"
 HOME = "/home/a user"
@@ -35,9 +36,10 @@ def node(request, lab, build):
         tar -C .'{HOME}' -xzf $LAB_SHARED/{NAME}.tar.gz; chown -R user .'{HOME}'
         ln -s busybox lab/sh; echo 0 >/proc/sys/kernel/perf_event_paranoid""")
 
-    def cspmu(*words, user="user"):
-        return guest.output(["env", "-i", "PATH=/lab", "/usr/sbin/chroot", f"--userspec={user}",
-                             top, f"{HOME}/{NAME}/bin/cspmu", *words])
+    def cspmu(*words, user=USER):
+        return guest.output(["env", "-i", "PATH=/lab", "/usr/sbin/chroot",
+                             f"--userspec={user}:{user}", top,
+                             f"{HOME}/{NAME}/bin/cspmu", *words])
 
     return cspmu
 
@@ -45,12 +47,12 @@ def node(request, lab, build):
 def test_it_counts_records_and_reports(node):
     """Only root can send the lab's traffic."""
     event = f"{PMU}/rd_bytes_loc,root_port=0x3/"
-    rows = node("stat", "--json", "-e", event, "--", "sh", "-c", TRAFFIC, user="0")
+    rows = node("stat", "--json", "-e", event, "--", "sh", "-c", TRAFFIC, user=0)
     assert sum(json.loads(row)["count"] for row in rows.splitlines()) == MASKED_BYTES
 
     recording = f"{HOME}/perf.data"
-    node("record", "-o", recording, "-e", event, "--", "sh", "-c", TRAFFIC, user="0")
-    assert re.search(rf"\b{MASKED_BYTES}\b", node("report", "--json", "-i", recording, user="0"))
+    node("record", "-o", recording, "-e", event, "--", "sh", "-c", TRAFFIC, user=0)
+    assert re.search(rf"\b{MASKED_BYTES}\b", node("report", "--json", "-i", recording, user=0))
 
 
 def test_it_needs_no_root(node):
