@@ -149,8 +149,9 @@ def test_resizing_and_scrolling(top):
         terminal.resize(*size)
     terminal.wait_for("needs 48x8")
     terminal.resize(48, 8)
-    terminal.keys("End", "Up")
-    screen = until(terminal, lambda screen: ">  nvme3" in screen and "q quit" in screen)
+    terminal.keys("End")
+    screen = until(terminal, lambda screen: ">  other" in screen and "nvme3" in screen
+                   and "q quit" in screen)
     assert screen.splitlines()[1].startswith("PCIE") and "more below" not in screen
     terminal.keys("C-c")
     assert terminal.wait() == 0
@@ -208,7 +209,7 @@ def test_grace_has_links_and_marks_what_is_unconfirmed(lab):
     guest = lab.boot("grace")
     guest.stream("nvidia_nvlink_c2c0_pmu_1", size=100, rate=2 * 10**6)
     guest.stream("nvidia_pcie_pmu_0", port=2, size=100, rate=10**6)
-    with guest.terminal(FIRST_SCREEN, rows=30) as terminal:
+    with guest.terminal(f"{FIRST_SCREEN} --bandwidth", rows=30) as terminal:
         screen = until(terminal, lambda screen: rates(screen, "socket 1 c2c0")
                        == pytest.approx([200e6, 0], rel=0.1))
     assert in_order(screen, "DRAM", "MEMORY", "cpu_dram", "socket 1 c2c0", "see cspmu map")

@@ -5,6 +5,7 @@ import pytest
 
 import test_stat_grace as grace
 import test_stat_other_boards as ampere
+from cspmu_lab.cache import LabError
 from stat_rows import (STEADY, check_all_multiplexed, check_each_alone, near, one, parse, send,
                        start_streams, stat)
 
@@ -50,6 +51,8 @@ def test_every_metric_of_ampere(boot):
     guest = boot("ampere")
     start_streams(guest, ampere.STREAMS)
     rows = stat(guest, "--duration 50ms")
+    # For cycles, that driver writes a filter register that Ampere lacks.
+    guest.output("lab-traffic reset")
     guest.close()
     assert {metric: one(rows, metric, socket=1)["value"] for metric in ampere.EXPECTED} == {
         metric: near(value) for metric, value in ampere.EXPECTED.items()}
@@ -57,6 +60,9 @@ def test_every_metric_of_ampere(boot):
 
 def test_tegra410_is_refused_and_never_shown_as_idle(boot):
     guest = boot("tegra410")
+    # That driver gives all of a socket's root complexes one name.
+    with pytest.raises(LabError, match="duplicate filename"):
+        guest.check()
     for command in ("stat -- true", "stat mem -- true", "stat dma --dev nvme0 -- true",
                     "stat mmio -- true", "stat -M dram_read -- true", "export -o - --once",
                     "record -o /tmp/data -- true", "top"):

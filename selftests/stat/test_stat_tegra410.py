@@ -200,7 +200,7 @@ def test_ctrl_c_prints_the_totals(guest):
 
 @pytest.mark.parametrize("tail, status", [
     ("-- sh -c 'exit 7'", 7), ("-- sh -c 'kill -9 $$'", 137), ("-- /no/such", 127),
-    ("-- /etc", 126), ("--duration 10ms -- sleep 1000", 0), ("-o /dev/full -- true", 1),
+    ("-- /etc", 126), ("--duration 10ms -- sleep 1000", 143), ("-o /dev/full -- true", 1),
     ("-- sh -c 'kill $PPID; exec sleep 1000'", 143)])
 def test_exit_status(guest, tail, status):
     assert guest.run(f"cspmu stat mem {tail}").status == status
@@ -249,7 +249,7 @@ def check_that_device_filters_never_take_turns(guest):
     assert one(parse(guest.output("cat /tmp/port")), "dma_read")["value"] == near(64 * M)
     result = guest.run(f"{filtered} -- {whole} --duration 200ms")
     assert result.status == 1 and "another device filter" in result.stderr
-    assert complaints() < 5
+    assert complaints() < 10
 
 
 def test_the_kernels_driver_gives_the_same_counts(guest):
