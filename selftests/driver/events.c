@@ -199,14 +199,17 @@ const char *unit_event(const struct pmu *pmu)
 	return "event=1";
 }
 
-/* The lab gives bits 20 to 27 of a code no meaning. The PCIe target's codes are too short for that. */
+/*
+ * The lab gives bits 20 to 27 of a code no meaning. The PCIe target's codes are too short for that, so
+ * its 16 variants differ in ports 4 to 7, to which no unit traffic goes.
+ */
 const char *distinct_event(const struct pmu *pmu, unsigned int number)
 {
 	static char terms[64];
 
 	if (is_model(pmu, "pcie-target"))
 		snprintf(terms, sizeof(terms), "%s,dst_rp_mask=%u", unit_event(pmu),
-			 (0xff - 2 * number) & 0xff);
+			 0xff ^ (number % 16) << 4);
 	else
 		snprintf(terms, sizeof(terms), "%s,config=%u", unit_event(pmu), number << 20);
 	return terms;

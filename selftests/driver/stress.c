@@ -37,6 +37,7 @@ struct group {
 	unsigned int target, size, kind[LARGEST_GROUP];
 	int fds[LARGEST_GROUP];
 	bool enabled;
+	bool in_doubt; /* it is to be enabled again */
 	/* Set at the last check; false once an unlocked operation has made them unknown. */
 	bool known;
 	uint64_t moves;
@@ -117,15 +118,15 @@ static bool moved_since(uint64_t moves)
 	return moves % 2 || ledger->moves != moves;
 }
 
-/* perf can drop an enable that meets the end of a move; Documentation/driver.rst says why. */
-static void enable_despite_moves(int fd)
+static void toggle(struct group *group)
 {
-	uint64_t moves;
+	uint64_t moves = ledger->moves;
 
-	do {
-		moves = ledger->moves;
-		enable(fd);
-	} while (moved_since(moves) && !ledger->failed && !usleep(1000));
+	(group->enabled ? disable : enable)(group->fds[0]);
+	/* perf can drop an enable that meets the end of a move; Documentation/driver.rst says why. */
+	group->in_doubt = !group->enabled && moved_since(moves);
+	group->enabled = !group->enabled && !group->in_doubt;
+	group->known = false;
 }
 
 static void describe(const struct pmu *pmu, unsigned int *kind, char *terms, size_t size)
@@ -246,10 +247,8 @@ static void work(void)
 			open_group(group);
 		} else if (action == 0) {
 			close_group(group);
-		} else if (action < 5) {
-			(group->enabled ? disable : enable_despite_moves)(group->fds[0]);
-			group->enabled = !group->enabled;
-			group->known = false;
+		} else if (action < 5 || group->in_doubt) {
+			toggle(group);
 		} else if (action < 8) {
 			count_of(group->fds[pick(group->size)]);
 		} else {
