@@ -107,7 +107,8 @@ def test_the_self_check_leaves_full_counters_to_their_user(lab):
 def test_the_self_check_finds_a_setting_that_has_no_effect(guest, file, content, check):
     """The kernel's driver takes these wrong settings, which the hardware then ignores."""
     path = f"/sys/bus/event_source/devices/{file}"
-    guest.output(f"lab-driver arm_cspmu; echo {content} >/tmp/wrong; mount --bind /tmp/wrong {path}")
+    guest.output("lab-driver arm_cspmu")
+    guest.output(f"echo {content} >/tmp/wrong; mount --bind /tmp/wrong {path}")
     try:
         with guest.stream(PCIE, port=3, rate=10**6):
             finding = faults(guest)["self-check-failed"]
@@ -223,5 +224,6 @@ def test_stubborn_pmus_pass_and_are_described(lab):
     assert "a filter split the traffic correctly on 8 of 8 PMUs" in report
     assert "on 6 of 8 PMUs, writes are ignored" in report
     assert "PMUs, the reset bits do nothing" in report
-    assert len(re.findall(r" pmcfgr=0x\w+ write_while_running=[01] counter_reset=[01]", report)) == 8
+    caps = re.findall(r" pmcfgr=0x\w+ write_while_running=[01] counter_reset=[01]", report)
+    assert len(caps) == 8
     guest.close()

@@ -29,12 +29,13 @@ static bool is_container(const struct host *host, char *const *uid_files, uint32
 
 int apmt_count_orphans(const struct host *host)
 {
-	size_t size = 0, at = APMT_HEADER_SIZE;
-	AUTO_FREE char *table = host_read(host, &size, APMT_PATH);
 	AUTO_FREE_ALL char **uid_files = host_find_all(host, CONTAINER_UIDS);
+	AUTO_FREE char *table = NULL;
+	size_t size = 0, at = APMT_HEADER_SIZE;
 	struct apmt_node node;
 	int orphans = 0;
 
+	table = host_read(host, &size, APMT_PATH);
 	if (!table || !*uid_files)
 		return -1;
 	for (; at < size && apmt_node_at(table, size, at, &node); at += le16toh(node.length))

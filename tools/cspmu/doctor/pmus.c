@@ -29,10 +29,12 @@ static bool is_unknown(const struct cspmu_pmu *pmu)
 
 static void check_misnamed(const struct host *host, struct findings *findings)
 {
+	AUTO_FREE char *fix = NULL;
 	const struct cspmu_pmu *generic = host_first(host, has_generic_name);
 	const struct cspmu_pmu *mistaken = host_first(host, is_mistaken);
-	AUTO_FREE char *fix = generic || mistaken ? driver_switch_command(host) : NULL;
 
+	if (generic || mistaken)
+		fix = driver_switch_command(host);
 	if (generic)
 		found_fault(
 			findings, "pmus", FINDING_WARNING, "generic-names", fix,
