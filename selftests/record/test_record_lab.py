@@ -108,8 +108,10 @@ def test_metrics_follow_from_the_traffic(guest, folder):
 
 
 def test_perf_gets_the_estimate_of_events_that_take_turns(guest, folder):
-    events = " ".join(f"-e '{{{PMU}/rd_bytes,src_rp_mask={mask}/,{PMU}/wr_bytes/,{PMU}/rd_req/,"
-                      f"{PMU}/wr_req/}}'" for mask in (1, 3))
+    # Eight different events, since identical ones would share a counter.
+    names = "rd_bytes", "wr_bytes", "rd_req", "wr_req"
+    groups = [",".join(f"{PMU}/{name},src_rp_mask={mask}/" for name in names) for mask in (1, 3)]
+    events = " ".join(f"-e '{{{group}}}'" for group in groups)
     with guest.stream(PMU, port=0, size=64, rate=100000):
         result = guest.run(f"cd {folder} && cspmu record {events} -I 1s --interval-count 1")
     assert result.status == 0 and "took turns" in result.stderr
