@@ -118,7 +118,7 @@ def test_links_by_port_source_and_destination(busy):
 
 def test_map_finds_each_of_the_ten_ports(guest):
     text = guest.output(f"for port in $(seq 0 9); do cspmu map nvme0 -n {MAP} -- "
-                        f"lab-traffic send {PCIE} port=$port count=100000; done")
+                        f"lab-traffic send {PCIE} port=$port count=100000; done 2>&1")
     assert [line.split(" (")[0] for line in text.splitlines() if line.startswith("Root")] == [
         f"Root port 0002:00:00.0 is port {port} of socket 0" for port in range(10)]
     assert guest.run("ls /tmp/ports").status
@@ -155,7 +155,7 @@ def test_map_refuses_unclear_evidence(guest, command, status, message):
 
 
 def test_map_with_remote_memory(guest):
-    assert "port 2 of socket 0" in guest.output(f"cspmu map nvme0 --remote {MAP} " + send(
+    assert "port 2 of socket 0" in guest.output(f"cspmu map nvme0 --remote {MAP} 2>&1 " + send(
         f"{PCIE} port=2 count=100000 destination=remote"))
 
 
