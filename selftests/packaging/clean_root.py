@@ -100,10 +100,10 @@ class CleanRoot:
 
     def module(self, release: str) -> Path | None:
         """Return a copy of the file that modprobe would load, uncompressed."""
-        name = self.run(f"modinfo -k {release} -n cspmu")
-        if name.returncode:
+        if self.run(f"modinfo -k {release} -n cspmu >/root/name").returncode:
             return None
-        self.output(f"xz -dcf {name.stdout.strip()} >/root/cspmu.ko")
+        name = (self.top / "root/name").read_text().strip()
+        self.output(f"{'xz -dc' if name.endswith('.xz') else 'cat'} {name} >/root/cspmu.ko")
         return self.top / "root/cspmu.ko"
 
     def modprobe_settings(self) -> list[str]:
@@ -113,5 +113,5 @@ class CleanRoot:
 
     def ours(self) -> list[str]:
         """List every file that has the project's name in its path."""
-        return self.output("find /etc /opt /usr /var/lib/dkms -path '*cspmu*' 2>/dev/null | sort"
-                           ).splitlines()
+        self.run("find /etc /opt /usr /var/lib/dkms -path '*cspmu*' >/root/ours")
+        return sorted((self.top / "root/ours").read_text().splitlines())
