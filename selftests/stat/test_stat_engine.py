@@ -21,7 +21,7 @@ PLAN = "\n".join([
     "end", ""])
 IDLE = ([0, 0, 0, SECOND], SECOND)
 # Version 2, by device, with a group for each event. "sum" has a term of 32-byte beats and one that
-# may overcount. "dma" has a port of its own, two functions, and the other traffic with theirs in it.
+# may overcount. "dma" has a lone device, two functions, and the other traffic with theirs in it.
 SUMS = "\n".join([
     "cspmu-plan 2 9", "pmu a a 1", "pmu b b 1",
     *[f"event {int(code > 0)} 1 {code} 0 0 x/event={code}/ -" for code in range(6)],
@@ -124,7 +124,8 @@ def test_functions_come_out_of_the_other_traffic_and_not_on_top_of_it(replay, po
 
 def test_a_remainder_never_counts_backwards(replay):
     plan = "\n".join(line for line in SUMS.split("\n") if not line.startswith("probe 0"))
-    intervals = [whole_time(0, 0, 0, first, 0, ports) for first, ports in [(0, 50), (30, 0), (0, 40)]]
+    intervals = [whole_time(0, 0, 0, first, 0, ports)
+                 for first, ports in [(0, 50), (30, 0), (0, 40)]]
     found = replay("cumulative", *intervals, plan=plan).stdout.splitlines()
     assert [line.split()[3] for line in found] == ["50", "50", "60"]
 

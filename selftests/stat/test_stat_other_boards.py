@@ -6,7 +6,8 @@ from stat_rows import STEADY, each_alone, near, one, parse, start_streams, stat
 M = 10**6
 STREAMS = [f"ampere_mcu_pmu_4 rate={M}", f"ampere_mcu_pmu_7 rate={2 * M}",
            f"ampere_mcu_pmu_5 write=1 rate={5 * M}"]
-EXPECTED = {"dram_total": 512 * M, "dram_read": 192 * M, "dram_write": 320 * M, "controller_clock": 1.2e9}
+EXPECTED = {"dram_total": 512 * M, "dram_read": 192 * M, "dram_write": 320 * M,
+            "controller_clock": 1.2e9}
 
 
 def test_ampere_alone_multiplexed_and_under_the_kernels_driver(lab):
@@ -14,7 +15,8 @@ def test_ampere_alone_multiplexed_and_under_the_kernels_driver(lab):
     start_streams(guest, STREAMS)
     alone = each_alone(guest, list(EXPECTED))
     rival = "".join(f" -e ampere_mcu/event={code}/" for code in range(1, 7))
-    guest.output(f"cspmu stat{rival} -o /dev/null -- cspmu stat --json -o /tmp/rows --duration 200ms")
+    guest.output(f"cspmu stat{rival} -o /dev/null -- "
+                 "cspmu stat --json -o /tmp/rows --duration 200ms")
     multiplexed = parse(guest.output("cat /tmp/rows"))
     guest.output("lab-driver arm_cspmu")
     theirs = stat(guest, "--duration 50ms")

@@ -206,7 +206,8 @@ def test_groups_fit_the_counters_and_hold_each_ratio_whole(cspmu, explain, tegra
 
 
 @pytest.mark.parametrize("counters", [4, 6, 8])
-@pytest.mark.parametrize("board, targets", [("tegra410", "mem dma mmio"), ("grace", "mem dma link")])
+@pytest.mark.parametrize("board, targets", [
+    ("tegra410", "mem dma mmio"), ("grace", "mem dma link")])
 def test_all_defaults_together_fit_the_counters(cspmu, tmp_path, board, targets, counters):
     machine = Machine(tmp_path / "sys")
     machine.chip(board)
@@ -269,7 +270,8 @@ def test_which_formulas_are_confirmed(explain):
         return {row["metric"] for row in explain(board, "--all") if row["confirmed"] == wanted}
     assert confirmed("grace", True) == {
         "cpu_dram_read", "cpu_dram_write", "cpu_dram_read_latency",
-        "cpu_remote_memory_read", "cpu_remote_memory_write", "c2c0_read", "c2c0_write", "c2c1_read", "c2c1_write"}
+        "cpu_remote_memory_read", "cpu_remote_memory_write", "c2c0_read", "c2c0_write",
+        "c2c1_read", "c2c1_write"}
     assert not confirmed("tegra410", False) and not confirmed("ampere", True)
 
 

@@ -70,7 +70,7 @@ def test_all_defaults_at_once_are_exact_for_a_burst(guest):
     for rows, metric, count in [(mem, "dram_total", 10000003), (mem, "gpu_memory_read", 80),
                                 (mem, "remote_memory_read", 60), (dma, "dma_read", 9),
                                 (mmio, "mmio_read", 4)]:
-        assert [one(found, metric, socket=0)["bytes"] for found in (plain, rows)] == [64 * count] * 2
+        assert {one(found, metric, socket=0)["bytes"] for found in (plain, rows)} == {64 * count}
 
 
 def test_a_function_that_was_not_there_at_the_start_is_in_the_total(guest):
