@@ -82,6 +82,9 @@ class CleanRoot:
         """Give the root a lab kernel with its headers, and return its release."""
         release, headers = kernels.release(kernel), kernels.headers(kernel)
         build = self.add_kernel(release) / "build"
+        if kernel not in ("5.10", "6.1"):
+            build.symlink_to(headers)
+            return release
         # Older headers must be told of the cross compiler, which a server's would not need.
         build.mkdir()
         for entry in headers.iterdir():

@@ -30,6 +30,8 @@ def debian(request):
 
 @pytest.fixture
 def system(debian):
+    # DKMS 3 deletes a kernel's index with its last module, and then takes the kernel for removed.
+    debian.output("for tree in /lib/modules/*; do touch $tree/modules.dep; done")
     yield debian
     debian.output("rm -rf /usr/src/cspmu-* /var/lib/dkms/cspmu /lib/modules/*/updates "
                   "/etc/modprobe.d/cspmu.conf /usr/lib/modprobe.d/cspmu.conf")
