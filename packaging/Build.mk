@@ -33,8 +33,8 @@ uninstall:
 	@$(INSTALLER) uninstall
 
 TARBALL := $(O)/cspmu-$(VERSION).tar.gz
-DISTRIBUTED := Makefile Kbuild VERSION dkms.conf LICENSE LICENSES README.md Documentation contrib \
-	debian driver packaging scripts selftests setup.cfg tools
+DISTRIBUTED := Makefile Kbuild VERSION dkms.conf LICENSE LICENSES README.md CHANGELOG.md \
+	Documentation contrib debian driver packaging scripts selftests setup.cfg tools
 
 dist:
 	@mkdir -p $(O)

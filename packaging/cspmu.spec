@@ -14,7 +14,7 @@
 %global settings PREFIX=%{_prefix} LIBDIR=%{_libdir} UNITDIR=%{_unitdir} MODPROBEDIR=%{_modprobedir} PARTS='command library driver %{?with_report:report}'
 
 Name:           cspmu
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Measure memory, PCIe and link traffic on Arm servers
 License:        GPL-2.0-only
@@ -121,7 +121,7 @@ fi
 
 %files
 %license LICENSE LICENSES/GPL-2.0-only.txt
-%doc Documentation/*.rst
+%doc CHANGELOG.md Documentation/*.rst
 %{_bindir}/cspmu
 %{_datadir}/bash-completion/completions/cspmu
 %{_datadir}/cspmu/
@@ -153,5 +153,9 @@ fi
 %{_libdir}/pkgconfig/libcspmu.pc
 
 %changelog
+* Wed Dec 30 2026 The cspmu maintainers <maintainers@cspmu.example> - 0.2.0-1
+- The kernel's arm_cspmu is no longer blacklisted, and loads whenever our module cannot.
+- See CHANGELOG.md for the other changes and the upgrade steps.
+
 * Fri Dec 25 2026 The cspmu maintainers <maintainers@cspmu.example> - 0.1.0-1
 - First release.
