@@ -24,14 +24,14 @@ def debian(request):
         for release in (RUNNING, NEWER):
             clean.add_kernel(release)
             clean.add_stand_in_headers(release, "gcc -c driver/edition.c -o cspmu.ko")
+            # DKMS 3 takes a kernel that is left without modules for removed.
+            clean.output(f"gcc -c -x c /dev/null -o /lib/modules/{release}/kernel/other.ko")
         clean.unpack_source("/root")
         yield clean
 
 
 @pytest.fixture
 def system(debian):
-    # DKMS 3 deletes a kernel's index with its last module, and then takes the kernel for removed.
-    debian.output("for tree in /lib/modules/*; do touch $tree/modules.dep; done")
     yield debian
     debian.output("rm -rf /usr/src/cspmu-* /var/lib/dkms/cspmu /lib/modules/*/updates "
                   "/etc/modprobe.d/cspmu.conf /usr/lib/modprobe.d/cspmu.conf")
