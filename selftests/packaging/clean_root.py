@@ -88,8 +88,10 @@ class CleanRoot:
         # Older headers must be told of the cross compiler, which a server's would not need.
         build.mkdir()
         for entry in headers.iterdir():
-            if entry.name != "Makefile":
+            if entry.is_dir():
                 (build / entry.name).symlink_to(entry)
+            else:
+                shutil.copy(entry, build)  # through a link, a build could write in the cache
         settings = "".join(f"export {setting}\n" for setting in root.CROSS)
         (build / "Makefile").write_text(f"{settings}include {headers}/Makefile\n")
         return release
