@@ -132,9 +132,11 @@ static void open_until_ended(const struct pmu *pmu, pid_t mover)
 	struct perf_event_attr attr = event_attr(pmu, unit_event(pmu));
 	int fds[16] = {}, stream = unit_stream(pmu, 1000000000, 0);
 	unsigned int checked = 0;
+	bool moving = true;
 
 	attr.disabled = 1;
-	for (size_t i = 0; !kill(mover, 0); i = (i + 1) % ARRAY_SIZE(fds)) {
+	for (size_t i = 0; moving || checked < ARRAY_SIZE(fds); i = (i + 1) % ARRAY_SIZE(fds)) {
+		moving = !kill(mover, 0);
 		if (fds[i] > 0) {
 			CHECK_EQUAL(count_of(fds[i]), 0);
 			close_event(fds[i]);
@@ -142,10 +144,9 @@ static void open_until_ended(const struct pmu *pmu, pid_t mover)
 		}
 		/* perf refuses a CPU that is offline, or that the event's context has just left. */
 		fds[i] = try_attr(&attr, -1, pmu_cpu(pmu), NO_GROUP);
-		CHECK(fds[i] >= 0 || fds[i] == -ENODEV || fds[i] == -EINVAL);
+		CHECK(fds[i] >= 0 || (moving && (fds[i] == -ENODEV || fds[i] == -EINVAL)));
 	}
 	CHECK(lab_stop(stream) > 0);
-	CHECK(checked >= ARRAY_SIZE(fds));
 }
 
 /* A race: opens queue up on perf's lock while one PMU moves, and meet the start of the next move. */
