@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The APMT, and a platform device for each node that has none. Linux makes no such devices up to
- * 6.1, and later kernels give up on the rest of the table at the first node that they cannot add.
+ * The APMT, and a platform device for each node that has none. Up to 6.1, Linux makes no such
+ * devices, and later kernels give up on the rest of the table at the first node that they cannot add.
  */
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 

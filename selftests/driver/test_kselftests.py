@@ -32,6 +32,9 @@ FIRST_KERNELS_MACHINES = {
     "parallel": (dict(board="tegra410", parallel=True), "stress"),
     "stubborn": (dict(board="stubborn"),
                  "sysfs counting filters sharing identical overflow suspend loading"),
+}
+# Nor do these, and they reach no other code of the driver's for a sanitizer to check.
+FIRMWARE_MACHINES = {
     "gb200-202405": (dict(board="gb200", firmware="202405"), "sysfs firmware"),
     **{f"gh200x4-{release}": (dict(board="gh200x4", firmware=release), "sysfs firmware")
        for release in ("202402", "202404", "202409")},
@@ -44,8 +47,10 @@ ONE_GROUP_MACHINES = {
 
 
 def machines(kernel):
-    if kernel == KERNELS[0]:
+    if kernel == "sanitizer":
         return MACHINES | FIRST_KERNELS_MACHINES
+    if kernel == KERNELS[0]:
+        return MACHINES | FIRST_KERNELS_MACHINES | FIRMWARE_MACHINES
     return ONE_GROUP_MACHINES if kernel == ONE_GROUP else MACHINES
 
 
