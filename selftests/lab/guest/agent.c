@@ -55,8 +55,12 @@ static void transfer(void *buffer, size_t size, bool out)
 	for (char *at = buffer; size;) {
 		ssize_t done = out ? write(port, at, size) : read(port, at, size);
 
-		if (done <= 0)
-			err(1, "the host is gone");
+		/* A shutdown takes the port away first, and the kernel would panic if we exited. */
+		if (done <= 0) {
+			warn("the host is gone");
+			for (;;)
+				pause();
+		}
 		at += done;
 		size -= done;
 	}
