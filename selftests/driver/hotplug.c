@@ -98,35 +98,6 @@ TEST(disabled_events_stay_disabled, NEEDS_LAB | ONCE, pmu->is.cpus == SOCKET_1)
 	CHECK_EQUAL(count_of(running[1]), 2);
 }
 
-/* As perf stat does, with a move that begins between its open and its enable. */
-TEST(an_event_enabled_as_a_move_begins_counts, NEEDS_LAB | ONCE, pmu->is.cpus == SOCKET_1)
-{
-	int status, cpu = pmu_cpu(pmu), fds[20];
-	pid_t mover;
-
-	run_on(0);
-	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
-		fds[i] = open_event(pmu, NO_GROUP, "%s", unit_event(pmu));
-	fflush(stdout);
-	mover = fork();
-	CHECK(mover >= 0);
-	if (!mover) {
-		run_on(1);
-		set_online(1 << cpu, false);
-		exit(0);
-	}
-	while (pmu_cpu(pmu) == cpu)
-		continue;
-	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
-		enable(fds[i]);
-	CHECK(waitpid(mover, &status, 0) == mover && !status);
-	set_online(1 << cpu, true);
-
-	send_units(pmu, 3);
-	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
-		CHECK_EQUAL(count_of(fds[i]), 3);
-}
-
 static void open_until_ended(const struct pmu *pmu, pid_t mover)
 {
 	struct perf_event_attr attr = event_attr(pmu, unit_event(pmu));

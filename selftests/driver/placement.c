@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which CPU serves a PMU: not an isolated one, unless root chooses it. */
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
 #include "harness.h"
+
+/* Well within the time for which the driver holds a move back. */
+#define PROMPT_NS (150 * NS_PER_MS)
 
 static bool cpu_2_is_isolated(void)
 {
@@ -90,6 +95,55 @@ TEST(root_moves_a_pmu_and_its_events, NEEDS_LAB | ONCE, pmu->is.cpus == SOCKET_1
 	CHECK_EQUAL(pmu_cpu(pmu), stays_powered(pmu) ? 1 : other);
 	close_event(start_event(pmu, "%s", unit_event(pmu)));
 	check_ran_throughout(fd, lab_stop(stream));
+	forget_choices();
+}
+
+/* Return: whether the host let us enable the events promptly. Otherwise nothing is promised. */
+static bool enable_as_a_move_begins(const struct pmu *pmu)
+{
+	struct perf_event_attr attr = event_attr(pmu, unit_event(pmu));
+	int status, cpu = pmu_cpu(pmu), fds[8];
+	uint64_t elapsed;
+	pid_t mover;
+
+	fflush(stdout);
+	mover = fork();
+	CHECK(mover >= 0);
+	if (!mover) {
+		run_on(1);
+		raise(SIGSTOP);
+		choose_cpu(pmu, cpu ^ 1);
+		exit(0);
+	}
+	CHECK(waitpid(mover, &status, WUNTRACED) == mover && WIFSTOPPED(status));
+
+	attr.disabled = 1;
+	elapsed = now_ns();
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		fds[i] = try_attr(&attr, -1, cpu, NO_GROUP);
+	kill(mover, SIGCONT);
+	while (pmu_cpu(pmu) == cpu && now_ns() - elapsed < PROMPT_NS)
+		usleep(100);
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		enable(fds[i]);
+	elapsed = now_ns() - elapsed;
+	CHECK(waitpid(mover, &status, 0) == mover && !status);
+
+	send_units(pmu, 3);
+	for (size_t i = 0; elapsed < PROMPT_NS && i < ARRAY_SIZE(fds); i++)
+		CHECK_EQUAL(count_of(fds[i]), 3);
+	close_events();
+	return elapsed < PROMPT_NS;
+}
+
+/* As perf stat does, with a move that begins between its opens and its enables. */
+TEST(events_enabled_as_a_move_begins_count, NEEDS_LAB | ONCE, pmu->is.cpus == SOCKET_1)
+{
+	run_on(0);
+	for (int tries = 0, prompt = 0; prompt < 3; tries++) {
+		CHECK(tries < 200);
+		prompt += enable_as_a_move_begins(pmu);
+	}
 	forget_choices();
 }
 
