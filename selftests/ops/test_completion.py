@@ -64,7 +64,7 @@ def test_every_offered_option_exists(complete, build, command, tmp_path):
     ("cspmu encode --board tegra410 nvidia_pcie/src_rp_mask=1,wr_b", "1,wr_bytes"),
     ("cspmu encode --board tegra410 '{nvidia_ucf/cycles/,nvidia_ucf/slc_h",
      "{nvidia_ucf/cycles/,nvidia_ucf/slc_hit_rd"),
-    ("cspmu stat --board ampere -M dram", "dram_read dram_write"),
+    ("cspmu stat --board ampere -M dram", "dram_read dram_total dram_write"),
     ("cspmu report -s comm,srcf", "comm,srcfile"),
     ("cspmu report --hier", "--hierarchy"),
     ("cspmu report -i per", "perf.data"),
