@@ -454,7 +454,11 @@ def test_no_query_of_the_dashboard_goes_untested(top):
                  "-M gpu_and_other_memory_read,gpu_and_other_memory_write"),
     ("grace", "--latency")], ids=["tegra410", "grace"])
 def test_the_dashboard_returns_the_rates_sent(lab, export, top, build, tmp_path, board, options):
-    guest, traffic = lab.boot(board), TEGRA if board == "tegra410" else GRACE
+    # With a counter for every event: the error of taking turns grows with the host's load.
+    roomy = tmp_path / f"{board}.toml"
+    roomy.write_text((top / f"selftests/lab/boards/{board}.toml").read_text()
+                     .replace("[defaults]", "[defaults]\ncounters = 25"))
+    guest, traffic = lab.boot(str(roomy)), TEGRA if board == "tegra410" else GRACE
     expected = expected_values(board)
 
     def answers_are_right():
