@@ -243,17 +243,16 @@ static void work(void)
 		struct group *group = &groups[pick(ARRAY_SIZE(groups))];
 		unsigned int action = pick(16);
 
-		if (!group->size) {
+		if (!group->size)
 			open_group(group);
-		} else if (action == 0) {
+		else if (action == 0)
 			close_group(group);
-		} else if (action < 5 || group->in_doubt) {
+		else if (action < 5 || group->in_doubt)
 			toggle(group);
-		} else if (action < 8) {
+		else if (action < 8)
 			count_of(group->fds[pick(group->size)]);
-		} else {
+		else
 			check_group(group);
-		}
 		usleep(pick(1000));
 	}
 }

@@ -40,7 +40,7 @@ static int map_holding(int event)
 static int program_reading(int event)
 {
 	const struct bpf_insn code[] = {
-		{ .code = BPF_LD | BPF_DW | BPF_IMM,
+		{ .code = BPF_LD | BPF_DW, /* of an immediate, whose mode is 0 */
 		  .dst_reg = BPF_REG_1,
 		  .src_reg = BPF_PSEUDO_MAP_FD,
 		  .imm = map_holding(event) },

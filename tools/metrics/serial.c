@@ -162,7 +162,7 @@ static void code_probe(struct codec *codec, const struct plan *plan, struct plan
 	place->dst = optional_text(codec, place->dst);
 	place->inferred = number(codec, place->inferred, 1);
 	place->link = number(codec, place->link, UINT64_MAX);
-	if (codec->version == 1) {
+	if (probe->metric < codec->nr_factors) {
 		probe->factor = codec->factors[probe->metric];
 		return;
 	}

@@ -23,10 +23,8 @@ static void ask_to_parse(const char *perf, const char *name, const char *alias, 
 {
 	AUTO_FREE char *by_name = xasprintf("--event=%s/config=0/", name);
 	AUTO_FREE char *by_alias = xasprintf("--event=%s/config=0/", alias);
-	char *const argv[] = {
-		(char *)perf, "stat", by_name, by_alias, "--event=" NO_SUCH_PMU "/config=0/",
-		"true",	      NULL
-	};
+	char unknown[] = "--event=" NO_SUCH_PMU "/config=0/";
+	char *const argv[] = { (char *)perf, "stat", by_name, by_alias, unknown, "true", NULL };
 	int output = memfd_create("perf", MFD_CLOEXEC);
 	posix_spawn_file_actions_t actions;
 	ssize_t length = 0;

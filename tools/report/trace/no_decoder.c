@@ -8,7 +8,7 @@
 	"later; install that (libopencsd-dev or opencsd-devel) and build it again"
 
 int coresight_decode(struct trace *trace, const struct distinctions *distinctions UNUSED,
-		     UNUSED runs_fn *fn, void *context UNUSED)
+		     runs_fn fn UNUSED, void *context UNUSED)
 {
 	const struct report *report = trace->report;
 
