@@ -77,7 +77,9 @@ def test_kselftest(lab, build, unsuited, kernel, machine, program):
     options = machines(kernel)[machine][0]
     guest = lab.boot(kernel=kernel, **options)
     # Unloading waits for RCU twice for each PMU, so the long run is on a board with few.
-    settings = dict(load_cycles=100 if (kernel, machine) == (KERNELS[0], "ampere") else 1,
+    # The sanitizer kernel is slow at it, and finds a leak in one cycle.
+    long_run = (kernel, machine) == (KERNELS[0], "ampere") and kernel != "sanitizer"
+    settings = dict(load_cycles=100 if long_run else 1,
                     stress_seconds=20 if kernel == "sanitizer" else 3,
                     stress_seed=CASES.index((kernel, machine, program)))
     if options.get("firmware") == "202405":
