@@ -84,11 +84,14 @@ TEST(root_moves_a_pmu_and_its_events, NEEDS_LAB | ONCE, pmu->is.cpus == SOCKET_1
 
 	choose_cpu(pmu, other);
 	CHECK_EQUAL(pmu_cpu(pmu), other);
-	set_online(1 << other, false);
-	CHECK_EQUAL(pmu_cpu(pmu), first);
-	CHECK_EQUAL(try_choose_cpu(pmu, other == 2 ? "2" : "3"), EINVAL);
-	set_online(1 << other, true);
-	CHECK_EQUAL(pmu_cpu(pmu), other);
+	/* The kernel may refuse to take an isolated CPU offline. */
+	if (!cpu_2_is_isolated()) {
+		set_online(1 << other, false);
+		CHECK_EQUAL(pmu_cpu(pmu), first);
+		CHECK_EQUAL(try_choose_cpu(pmu, other == 2 ? "2" : "3"), EINVAL);
+		set_online(1 << other, true);
+		CHECK_EQUAL(pmu_cpu(pmu), other);
+	}
 
 	/* For a socket that is isolated as a whole. */
 	CHECK_EQUAL(try_choose_cpu(pmu, "1"), stays_powered(pmu) ? 0 : EINVAL);
