@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 obj-m := cspmu.o
-cspmu-y := $(addprefix driver/,claim.o counter.o devicetree.o event.o filter.o hotplug.o \
+cspmu-y := $(addprefix driver/,counter.o devicetree.o event.o filter.o hotplug.o \
 	identity.o migrate.o name.o open.o overflow.o power.o probe.o quirks.o schedule.o share.o \
 	socket.o sysfs.o)
-cspmu-y += $(addprefix driver/models/,model.o ampere.o generic.o grace.o tegra410.o)
+cspmu-y += $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/models/*.c)))
 cspmu-$(CONFIG_ACPI) += driver/acpi.o driver/apmt.o
 
 ccflags-y += -DCSPMU_VERSION='"$(shell cat $(src)/VERSION)"'

@@ -35,8 +35,9 @@ ifneq ($(filter check check-needs,$(GOALS)),)
 export WERROR ?= -Werror
 endif
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
-BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DCSPMU_VERSION='"$(VERSION)"' \
-	-Itools -Itools/lib -Idriver
+# Without errno, sqrt() and its like are instructions, and cspmu starts without loading libm.
+BASE_FLAGS := -std=gnu11 -fno-math-errno -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DCSPMU_VERSION='"$(VERSION)"' \
+	-Itools -Itools/lib -I.
 
 # gcc 10 takes some designated initializers for incomplete ones.
 WARNINGS := -Wall -Wextra -Wno-missing-field-initializers $(WERROR)
@@ -64,16 +65,21 @@ settings = $(foreach name,$(1),$(name)=$(call quote,$($(name))))
 LINT_FLAGS = $(BASE_FLAGS)
 NEED_compiler := gcc libc6-dev
 NEED_check := python3-pytest python3-pytest-xdist pkgconf
-NEEDS_OF_all := common cspmu report
+NEEDS_OF_all := perfdata cspmu report
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 
 # In the order of their dependencies. A source package may leave out the tests.
-include $(wildcard $(addsuffix /Build.mk,tools/common tools/lib tools/metrics tools/cspmu tools/report))
+include $(wildcard $(addsuffix /Build.mk,tools/common tools/lib tools/perfdata tools/metrics \
+	tools/cspmu tools/report))
 include $(wildcard selftests/*/Build.mk Documentation/Build.mk packaging/Build.mk)
 
 all: $(PRODUCTS)
+
+# A folder's time changes when a source leaves it, and its object must then leave the archives.
+$(COMMON) $(LIBCSPMU) $(PERFDATA) $(METRICS): .EXTRA_PREREQS := models tools/common tools/lib \
+	tools/perfdata tools/metrics
 
 # The compiler's turn comes first and covers the goals' other needs, so that one message names all.
 GOAL_NEEDS := $(sort $(foreach goal,$(GOALS),$(NEEDS_OF_$(goal))))

@@ -18,6 +18,6 @@ $(O)/make-reference: $(call objects,Documentation/make-reference.c) $(LIBCSPMU)
 
 # The result is committed, so that it can be read without a build. A test keeps it current.
 reference: $(O)/make-reference
-	@$< >$(O)/reference.rst && cp $(O)/reference.rst Documentation/reference.rst
+	@$< >$(O)/reference.rst && cp $(O)/reference.rst Documentation/reference/pmus.rst
 
 .PHONY: man reference

@@ -108,7 +108,7 @@ int main(void)
 {
 	puts(".. SPDX-License-"
 	     "Identifier: GPL-2.0-only\n"
-	     ".. Generated from driver/models by \"make reference\". Edit the models instead.\n\n"
+	     ".. Generated from models by \"make reference\". Edit the models instead.\n\n"
 	     "=================\nFields and events\n=================\n\n"
 	     "``cspmu list`` shows the same for the machine at hand. Names, bits and codes are those of\n"
 	     "Linux's ``arm_cspmu``. The meanings follow its documentation or, where that is silent,\n"

@@ -13,8 +13,8 @@
 #include <linux/spinlock.h>
 #include <linux/workqueue.h>
 
+#include "../models/fit.h"
 #include "compat.h"
-#include "models/model.h"
 #include "regs.h"
 #include "set.h"
 
@@ -45,23 +45,6 @@ struct cspmu_firmware {
 	char name[CSPMU_NAME_SIZE / 2];
 	int root_complex;
 	struct resource companion;
-};
-
-/**
- * struct cspmu_claims - what a set of distinct settings needs in order to run together
- * @events: event counters
- * @cycles: the cycle counter
- * @shared: the shared filter, if @events is not 0
- * @window: the distinct address windows, in no particular place
- */
-struct cspmu_claims {
-	unsigned int events;
-	bool cycles;
-	u64 shared;
-	struct {
-		u64 base, mask;
-		unsigned int users;
-	} window[CSPMU_MODEL_WINDOWS];
 };
 
 /**
@@ -293,6 +276,19 @@ static inline unsigned int cspmu_window_count(const struct cspmu *cspmu)
 	return cspmu->window_base ? cspmu->model->windows.count : 0;
 }
 
+static inline enum cspmu_shortage cspmu_claim_on(const struct cspmu *cspmu,
+						 struct cspmu_claims *claims,
+						 const struct cspmu_setting *setting)
+{
+	const struct cspmu_resources resources = {
+		.counters = cspmu_set_size(&cspmu->event_counters),
+		.cycle_counter = cspmu->has_cycles,
+		.windows = cspmu_window_count(cspmu),
+	};
+
+	return cspmu_claim(&resources, claims, setting);
+}
+
 /* acpi.c, apmt.c, devicetree.c */
 #ifdef CONFIG_ACPI
 int cspmu_acpi_describe(struct platform_device *pdev, struct cspmu_firmware *firmware);
@@ -350,11 +346,6 @@ void cspmu_filters_clear(struct cspmu *cspmu);
 void cspmu_filter_program(struct cspmu *cspmu, unsigned int index,
 			  const struct cspmu_setting *setting);
 void cspmu_filter_release(struct cspmu *cspmu, unsigned int index);
-
-/* claim.c */
-const char *cspmu_claim(const struct cspmu *cspmu, struct cspmu_claims *claims,
-			const struct cspmu_setting *setting);
-void cspmu_unclaim(struct cspmu_claims *claims, const struct cspmu_setting *setting);
 
 /* schedule.c */
 void cspmu_schedule(struct cspmu *cspmu);

@@ -70,7 +70,20 @@ static const char *claim_total(struct cspmu *cspmu, struct cspmu_claims *claims,
 	if (total->last_check == cspmu->checks)
 		return NULL;
 	total->last_check = cspmu->checks;
-	return cspmu_claim(cspmu, claims, &total->setting);
+	switch (cspmu_claim_on(cspmu, claims, &total->setting)) {
+	case CSPMU_FITS:
+		break;
+	case CSPMU_SHORT_OF_CYCLE_COUNTER:
+		return "its cycles events have different filters, and there is one cycle counter";
+	case CSPMU_SHORT_OF_COUNTERS:
+		return "there are too few event counters";
+	case CSPMU_SHORT_OF_SHARED_FILTER:
+		return "its events disagree about the filter that the whole PMU shares";
+	case CSPMU_SHORT_OF_WINDOWS:
+		return cspmu->window_base ? "there are too few address windows" :
+					    "firmware gives this PMU no address windows";
+	}
+	return NULL;
 }
 
 static const char *claim_member(struct cspmu *cspmu, struct cspmu_claims *claims,

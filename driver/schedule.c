@@ -30,7 +30,7 @@ static bool abandon_unclaimed(struct cspmu *cspmu)
 
 		/* Readers without a claim are on a move's other CPU, about to be added again. */
 		if (total->claims ||
-		    (total->readers && !cspmu_claim(cspmu, &spare, &total->setting)))
+		    (total->readers && !cspmu_claim_on(cspmu, &spare, &total->setting)))
 			continue;
 		take_counter_away(cspmu, index);
 		cspmu_set_add(&cspmu->abandoned, index);

@@ -98,7 +98,7 @@ bool cspmu_event_join(struct cspmu *cspmu, struct cspmu_event *event)
 	if (!cspmu->powered)
 		return false;
 	if (!total->claims) {
-		if (cspmu_claim(cspmu, &cspmu->claims, &total->setting))
+		if (cspmu_claim_on(cspmu, &cspmu->claims, &total->setting))
 			return false;
 		if (total->index < 0)
 			list_add_tail(&total->waiting, &cspmu->waiting);

@@ -12,12 +12,8 @@
 
 static void say(const char *kind, const char *format, va_list args)
 {
-	char *text, *rest;
+	char *text = xvasprintf(format, args), *rest;
 
-	if (vasprintf(&text, format, args) < 0) {
-		fputs("cspmu: out of memory\n", stderr);
-		return;
-	}
 	flockfile(stderr);
 	fprintf(stderr, "cspmu: %s", kind);
 	for (rest = text; rest;) {

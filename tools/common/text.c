@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Escaping for each output format. */
+#include <locale.h>
 #include <string.h>
+#include <wchar.h>
 
-#include "message.h"
 #include "text.h"
 
 /* The length of the UTF-8 character at @bytes, or 0 if there is none. Independent of the locale. */
@@ -38,13 +39,10 @@ static const char *replacement(enum text_style style, uint32_t code)
 {
 	static const char *const quoted[128] = { ['"'] = "\\\"", ['\\'] = "\\\\" };
 	static const char *const csv[128] = { ['"'] = "\"\"" };
-	static const char *const html[128] = {
-		['"'] = "&quot;", ['&'] = "&amp;", ['\''] = "&#39;", ['<'] = "&lt;", ['>'] = "&gt;",
-	};
 
 	if (code >= 128 || style == TEXT_TERMINAL)
 		return NULL;
-	return (style == TEXT_CSV ? csv : style == TEXT_HTML ? html : quoted)[code];
+	return (style == TEXT_CSV ? csv : quoted)[code];
 }
 
 static void write_characters(FILE *out, enum text_style style, const char *text)
@@ -72,48 +70,89 @@ static void write_characters(FILE *out, enum text_style style, const char *text)
 	}
 }
 
-/**
- * text_write() - write text, escaped
- * @out: where to
- * @style: the format of @out
- * @text: any bytes
- */
+static bool is_always_quoted(enum text_style style)
+{
+	return style == TEXT_JSON || style == TEXT_LABEL;
+}
+
+/* Whether a spreadsheet would run it. */
+static bool is_formula(enum text_style style, const char *text)
+{
+	char first = style == TEXT_CSV ? text[strspn(text, " ")] : 0;
+
+	return first && strchr("=+-@", first);
+}
+
+static bool needs_csv_quotes(enum text_style style, const char *text)
+{
+	return style == TEXT_CSV && (is_formula(style, text) || strpbrk(text, "\",; "));
+}
+
 void text_write(FILE *out, enum text_style style, const char *text)
 {
-	bool quote = style == TEXT_JSON || style == TEXT_LABEL;
-	bool formula = false;
+	bool quote = is_always_quoted(style) || needs_csv_quotes(style, text);
 
-	if (style == TEXT_CSV) {
-		char first = text[strspn(text, " ")];
-
-		formula = first && strchr("=+-@", first);
-		quote = formula || strpbrk(text, "\",; ");
-	}
 	if (quote)
 		fputc('"', out);
-	if (formula)
+	if (is_formula(style, text))
 		fputc('\'', out);
 	write_characters(out, style, text);
 	if (quote)
 		fputc('"', out);
 }
 
-/**
- * text_escape() - what text_write() would write
- * @style: the format
- * @text: any bytes
- *
- * Return: a string to free().
- */
+bool text_is_plain(enum text_style style, const char *text)
+{
+	for (const char *next = text; *next; next++)
+		if (*next < ' ' || *next > '~' || replacement(style, *next))
+			return false;
+	return !needs_csv_quotes(style, text);
+}
+
 char *text_escape(enum text_style style, const char *text)
 {
+	size_t size = strlen(text) + sizeof("\"\"");
+	const char *quote = is_always_quoted(style) ? "\"" : "";
 	char *escaped;
-	size_t size;
-	FILE *out = open_memstream(&escaped, &size);
+	FILE *out;
 
-	if (out)
-		text_write(out, style, text);
-	if (!out || fclose(out))
-		die("out of memory");
+	/* Opening a stream costs many times what a short text does. */
+	if (text_is_plain(style, text)) {
+		escaped = xreallocarray(NULL, size, 1);
+		stpcpy(stpcpy(stpcpy(escaped, quote), text), quote);
+		return escaped;
+	}
+	out = xopen_memstream(&escaped, &size);
+	text_write(out, style, text);
+	xclose_memstream(out);
 	return escaped;
+}
+
+/* What we write is UTF-8 whatever the user's locale. Loading one is slow, so it waits for this. */
+static int character_width(uint32_t code)
+{
+	static locale_t utf8;
+	locale_t before;
+	int width;
+
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL) ?: LC_GLOBAL_LOCALE;
+	before = uselocale(utf8);
+	width = wcwidth(code);
+	uselocale(before);
+	return width < 0 ? 1 : width;
+}
+
+size_t text_width(const char *text)
+{
+	size_t width = 0;
+
+	while (*text) {
+		uint32_t code;
+		size_t length = decode((const unsigned char *)text, &code);
+
+		width += length > 1 ? character_width(code) : 1;
+		text += length ?: 1;
+	}
+	return width;
 }

@@ -3,14 +3,13 @@
 #ifndef COMMON_TEXT_H
 #define COMMON_TEXT_H
 
-#include <stdio.h>
+#include "util.h"
 
 /**
  * enum text_style - where text is going
  * @TEXT_TERMINAL: control characters become \xNN, or \uNNNN above ASCII
  * @TEXT_JSON: a JSON string with its quotes
  * @TEXT_CSV: a CSV field, quoted if need be; an apostrophe goes before what could be a formula
- * @TEXT_HTML: the content of an element or of a quoted attribute
  * @TEXT_LABEL: a Prometheus label value with its quotes
  *
  * Bytes that are not UTF-8 are shown as \xNN in every style. Only JSON keeps control characters.
@@ -19,11 +18,16 @@ enum text_style {
 	TEXT_TERMINAL,
 	TEXT_JSON,
 	TEXT_CSV,
-	TEXT_HTML,
 	TEXT_LABEL,
 };
 
+/* @text may be any bytes. */
 void text_write(FILE *out, enum text_style style, const char *text);
+/* What text_write() would write, to be freed. */
 char *text_escape(enum text_style style, const char *text);
+/* Whether @text is ASCII and needs no more than the quotes that its style always has. */
+bool text_is_plain(enum text_style style, const char *text);
+/* How many places escaped text takes on a terminal. */
+size_t text_width(const char *text);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Clocks, and durations as people type them. */
+/* Clocks, and durations and counts as people type them. */
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,4 +90,20 @@ int fail_duration(const char *option, const char *text, const char *bare_unit)
 	return fail_usage(
 		"%s takes a time such as 250ms, 1.5s or 1m30s, not \"%s\"; the units are d, h, m, s, ms, us and ns, largest first, and a bare number is %s",
 		option, text, bare_unit);
+}
+
+/**
+ * parse_count() - read a whole number from 0 up, with blanks around it or not
+ * @text: the number, in decimal
+ * @count: the result
+ *
+ * Return: false if @text is anything else, or too large.
+ */
+bool parse_count(const char *text, uint64_t *count)
+{
+	char *end;
+
+	errno = 0;
+	*count = strtoull(text, &end, 10);
+	return end != text && !errno && !strchr(text, '-') && !end[strspn(end, BLANKS)];
 }

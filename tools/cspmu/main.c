@@ -1,19 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Choosing the subcommand. */
-#include <getopt.h>
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "command.h"
+#include "cmd/command.h"
 #include "common/message.h"
-#include "counting/descriptors.h"
+#include "host/descriptors.h"
+#include "host/privilege.h"
 
 /* The linker defines these. */
 extern const struct command *const __start_cspmu_commands[], *const __stop_cspmu_commands[];
-
-static const char *running;
 
 static size_t command_count(void)
 {
@@ -36,34 +33,22 @@ static void usage(FILE *out)
 	      "Count memory, PCIe and link traffic with Arm CoreSight PMUs.\n\n",
 	      out);
 	for (size_t i = 0; i < command_count(); i++)
-		fprintf(out, "  %-8s %s\n", sorted[i].name, sorted[i].summary);
+		fprintf(out, "  %-9s %s\n", sorted[i].name, sorted[i].summary);
 	fputs("\n\"cspmu COMMAND --help\" describes one; \"cspmu --version\" gives the release.\n",
 	      out);
 	free(sorted);
 }
 
-int fail_option(int option, char **argv)
-{
-	const char *word = argv[optind - 1];
-	char letter[] = { '-', optopt, '\0' };
-
-	/* Within a cluster such as -xy, optind has not moved on yet. */
-	if (optopt > ' ' && optopt < 0x7f && strncmp(word, "--", 2))
-		word = letter;
-	return fail_usage("%s %s; see \"cspmu %s --help\"",
-			  option == ':' ? "a value must follow" : "cannot use the option", word,
-			  running);
-}
-
 static int run(int argc, char **argv)
 {
-	running = argv[0];
+	const char *name = argv[0];
+
 	for (size_t i = 0; i < command_count(); i++)
-		if (!strcmp(__start_cspmu_commands[i]->name, running))
+		if (!strcmp(__start_cspmu_commands[i]->name, name))
 			return __start_cspmu_commands[i]->run(argc, argv);
-	if (running[0] == '-')
-		return fail_usage("%s must come after the command; see \"cspmu --help\"", running);
-	return fail_usage("there is no command \"%s\"; see \"cspmu --help\"", running);
+	if (name[0] == '-')
+		return fail_usage("%s must come after the command; see \"cspmu --help\"", name);
+	return fail_usage("there is no command \"%s\"; see \"cspmu --help\"", name);
 }
 
 static int dispatch(int argc, char **argv)
@@ -89,7 +74,7 @@ int main(int argc, char **argv)
 {
 	int status;
 
-	setlocale(LC_CTYPE, "");
+	privilege_init(argc, argv);
 	status = descriptors_check() ?: dispatch(argc, argv);
 	return status ?: flush_output(stdout, "standard output");
 }

@@ -2,7 +2,7 @@
 # libcspmu, and the libperf that its example and the command count with.
 
 LIBCSPMU := $(O)/libcspmu.a
-LIBCSPMU_OBJECTS := $(call objects,$(wildcard tools/lib/*.c driver/models/*.c))
+LIBCSPMU_OBJECTS := $(call objects,$(wildcard tools/lib/*.c tools/lib/regions/*.c models/*.c))
 # The number changes only if a program built against an earlier release would break.
 LIBCSPMU_SONAME := libcspmu.so.1
 LIBCSPMU_SHARED := $(O)/$(LIBCSPMU_SONAME)
@@ -24,7 +24,7 @@ $(O)/libcspmu.so: $(LIBCSPMU_SHARED)
 	@ln -sf $(LIBCSPMU_SONAME) $@
 
 # PREFIX may differ from the last run's, so this is compared every time.
-$(O)/libcspmu.pc: tools/lib/libcspmu.pc.in FORCE
+$(O)/libcspmu.pc: tools/lib/libcspmu.pc.in FORCE | $(O)/need/compiler
 	@mkdir -p $(@D)
 	@text=$$(sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@VERSION@|$(VERSION)|' \
 		-e 's|@LIBDIR@|$(patsubst $(PREFIX)/%,$${prefix}/%,$(LIBDIR))|' $<); \

@@ -7,13 +7,13 @@
 #define MAX_COMPARED 64
 
 struct nearest {
-	struct span typed;
+	struct substring typed;
 	const char *name;
 	size_t distance;
 };
 
 /* Edits between two names, a swap of neighbours being one; or @limit if there are as many. */
-static size_t distance(struct span a, struct span b, size_t limit)
+static size_t distance(struct substring a, struct substring b, size_t limit)
 {
 	uint8_t cost[MAX_COMPARED + 1][MAX_COMPARED + 1];
 
@@ -44,14 +44,15 @@ static size_t distance(struct span a, struct span b, size_t limit)
 }
 
 /* Anything further off than about a third of the name is no typo. */
-static struct nearest nearest_to(struct span typed)
+static struct nearest nearest_to(struct substring typed)
 {
 	return (struct nearest){ .typed = typed, .distance = typed.length / 3 + 2 };
 }
 
 static void consider(struct nearest *nearest, const char *name)
 {
-	size_t edits = name ? distance(nearest->typed, span_of(name), nearest->distance) : SIZE_MAX;
+	size_t edits =
+		name ? distance(nearest->typed, substring_of(name), nearest->distance) : SIZE_MAX;
 
 	if (edits < nearest->distance) {
 		nearest->distance = edits;
@@ -73,14 +74,14 @@ static bool suggest(struct cspmu_error *error, const struct nearest *nearest)
 }
 
 /* Whether @name is @stem, alone or followed by an underscore and more. */
-static bool has_stem(struct span name, const char *stem)
+static bool has_stem(struct substring name, const char *stem)
 {
-	return stem && span_starts(name, stem) &&
+	return stem && substring_starts(name, stem) &&
 	       (name.length == strlen(stem) || name.text[strlen(stem)] == '_');
 }
 
 /* Whether @name is meant for some PMU of @model, right or wrong as its numbers may be. */
-static bool is_meant_for(struct span name, const struct cspmu_model *model)
+static bool is_meant_for(struct substring name, const struct cspmu_model *model)
 {
 	if (!model)
 		return false;
@@ -88,12 +89,12 @@ static bool is_meant_for(struct span name, const struct cspmu_model *model)
 		return true;
 	if (!has_stem(name, model->alias))
 		return false;
-	span_advance(&name, strlen(model->alias));
+	substring_advance(&name, strlen(model->alias));
 	return name.length < 2 || is_digit(name.text[1]);
 }
 
 /* The first and the last of the PMUs that @name is meant for, if any. @set may be NULL. */
-static bool find_siblings(const struct cspmu_set *set, struct span name,
+static bool find_siblings(const struct cspmu_set *set, struct substring name,
 			  const struct cspmu_pmu **first, const struct cspmu_pmu **last)
 {
 	*first = NULL;
@@ -110,7 +111,7 @@ static bool find_siblings(const struct cspmu_set *set, struct span name,
 }
 
 static bool advise_unlisted(struct cspmu_error *error, const struct cspmu_set *set,
-			    struct span name)
+			    struct substring name)
 {
 	const struct cspmu_pmu *first, *last;
 
@@ -122,7 +123,7 @@ static bool advise_unlisted(struct cspmu_error *error, const struct cspmu_set *s
 }
 
 static bool advise_siblings(struct cspmu_error *error, const struct cspmu_set *set,
-			    struct span name)
+			    struct substring name)
 {
 	const struct cspmu_pmu *first, *last;
 	const char *stem;
@@ -143,7 +144,7 @@ static bool advise_siblings(struct cspmu_error *error, const struct cspmu_set *s
 	return true;
 }
 
-static bool advise_other_chip(struct cspmu_error *error, struct span name)
+static bool advise_other_chip(struct cspmu_error *error, struct substring name)
 {
 	size_t found = 0;
 
@@ -156,7 +157,7 @@ static bool advise_other_chip(struct cspmu_error *error, struct span name)
 	return found;
 }
 
-static bool advise_companion(struct cspmu_error *error, struct span name)
+static bool advise_companion(struct cspmu_error *error, struct substring name)
 {
 	for (const struct cspmu_chip *const *chip = cspmu_chips; *chip; chip++) {
 		for (const struct cspmu_companion *c = (*chip)->companions; c && c->name; c++) {
@@ -173,7 +174,7 @@ static bool advise_companion(struct cspmu_error *error, struct span name)
 }
 
 /* Vendors' examples put duration_time beside the events, to divide them by. */
-static bool advise_perf_timer(struct cspmu_error *error, struct span name)
+static bool advise_perf_timer(struct cspmu_error *error, struct substring name)
 {
 	static const char *const timers[] = { "duration_time", "user_time", "system_time" };
 
@@ -189,7 +190,7 @@ static bool advise_perf_timer(struct cspmu_error *error, struct span name)
 	return false;
 }
 
-static bool advise_withdrawn(struct cspmu_error *error, struct span name)
+static bool advise_withdrawn(struct cspmu_error *error, struct substring name)
 {
 	for (const struct cspmu_chip *const *chip = cspmu_chips; *chip; chip++) {
 		for (const struct cspmu_model *model = (*chip)->models; model->name; model++) {
@@ -205,7 +206,7 @@ static bool advise_withdrawn(struct cspmu_error *error, struct span name)
 	return false;
 }
 
-int cspmu__fail_no_pmu(struct context *context, struct cspmu_set *set, struct span name,
+int cspmu__fail_no_pmu(struct context *context, struct cspmu_set *set, struct substring name,
 		       bool maybe_event)
 {
 	struct cspmu_error *error = context->error;
@@ -236,14 +237,14 @@ int cspmu__fail_no_pmu(struct context *context, struct cspmu_set *set, struct sp
 	return -1;
 }
 
-static bool model_has(const struct cspmu_model *model, struct span name)
+static bool model_has(const struct cspmu_model *model, struct substring name)
 {
 	return cspmu__described_event(model->events, name) ||
 	       cspmu__described_field(model->fields, name);
 }
 
 /* The model that has @name: the PMU's own if possible, else one of its chip, else any. */
-static const struct cspmu_model *find_owner(const struct cspmu_pmu *pmu, struct span name)
+static const struct cspmu_model *find_owner(const struct cspmu_pmu *pmu, struct substring name)
 {
 	const struct cspmu_chip *own = cspmu_model_chip(pmu->model);
 	const struct cspmu_model *owner = NULL;
@@ -263,7 +264,8 @@ static const struct cspmu_model *find_owner(const struct cspmu_pmu *pmu, struct 
 }
 
 /* Say where @name does exist. True if that leaves nothing to add. */
-static bool advise_owner(struct cspmu_error *error, const struct cspmu_pmu *pmu, struct span name)
+static bool advise_owner(struct cspmu_error *error, const struct cspmu_pmu *pmu,
+			 struct substring name)
 {
 	const struct cspmu_model *owner = pmu->model ? find_owner(pmu, name) : NULL;
 	const struct cspmu_model_field *field;
@@ -290,8 +292,8 @@ static bool advise_owner(struct cspmu_error *error, const struct cspmu_pmu *pmu,
 	return true;
 }
 
-int cspmu__fail_no_name(struct context *context, const struct cspmu_pmu *pmu, struct span place,
-			struct span name, bool maybe_event)
+int cspmu__fail_no_name(struct context *context, const struct cspmu_pmu *pmu,
+			struct substring place, struct substring name, bool maybe_event)
 {
 	struct cspmu_error *error = context->error;
 	struct nearest nearest = nearest_to(name);

@@ -38,7 +38,7 @@ const char *cspmu_board_name(size_t index)
 
 static struct board find_board(struct context *context, const char *text)
 {
-	struct span name = cspmu__trim(span_of(text));
+	struct substring name = cspmu__trim(substring_of(text));
 
 	for (size_t i = 0; cspmu_board_name(i); i++)
 		if (cspmu__equal(name, cspmu_board_name(i)))

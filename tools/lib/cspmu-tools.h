@@ -7,7 +7,7 @@
 #define CSPMU_TOOLS_H
 
 #include "cspmu.h"
-#include "models/model.h"
+#include "models/fit.h"
 
 /*
  * The model of an identified PMU, or NULL if it is not a CoreSight PMU. The identifier decides, so
@@ -27,6 +27,34 @@ const struct cspmu_chip *cspmu_model_chip(const struct cspmu_model *model);
 const char *cspmu_pmu_path(const struct cspmu_pmu *pmu);
 /* The field that has a role, or NULL. The PMU must be loaded, or have an event. */
 const struct cspmu_field *cspmu_pmu_role(const struct cspmu_pmu *pmu, enum cspmu_role role);
+
+/**
+ * struct cspmu_support - what the running driver can do with a CoreSight PMU
+ * @resources: what the PMU has; 0 counters if the driver does not say
+ * @raw_registers: the driver does not know the model, and offers only event, filter and filter2
+ * @lacking: otherwise, the first of the model's fields that the driver does not have, or NULL
+ * @logs_filter_turns: the driver logs an error each time that two device filters take turns
+ */
+struct cspmu_support {
+	struct cspmu_resources resources;
+	bool raw_registers;
+	const struct cspmu_model_field *lacking;
+	bool logs_filter_turns;
+};
+
+int cspmu_pmu_support(struct cspmu_pmu *pmu, struct cspmu_support *support,
+		      struct cspmu_error *error);
+
+/*
+ * An event that has the fields and named events of an identified PMU's model, whatever its driver
+ * calls them. A PMU without a model gets its own.
+ */
+struct cspmu_event *cspmu_event_new_by_model(struct cspmu_pmu *pmu, struct cspmu_error *error);
+/* A new event of @pmu that counts what @by_model describes, in the running driver's fields. */
+struct cspmu_event *cspmu_event_for_driver(const struct cspmu_event *by_model,
+					   struct cspmu_pmu *pmu, struct cspmu_error *error);
+/* What an event asks of the hardware; all zero if its PMU has no model. */
+struct cspmu_setting cspmu_event_setting(const struct cspmu_event *event);
 
 /* An offline set with no PMUs, or NULL if memory is short. */
 struct cspmu_set *cspmu_set_new(void);

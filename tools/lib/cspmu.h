@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * libcspmu: from perf's event strings or named fields to perf_event_attr, and back.
+ * libcspmu has two parts. The region markers name the phases of a program for "cspmu stat" and
+ * "cspmu record". The encoder turns perf's event strings, or named fields, into perf_event_attr and
+ * back. Neither ever prints or exits.
  *
- * The library never prints or exits, and has no global state. A set, and whatever was made from it,
- * belongs to one thread at a time. A function that takes a struct cspmu_error returns -1 or NULL on
- * failure and fills it in; the pointer may be NULL. Names are matched in either letter case.
+ * The encoder has no global state. A set, and whatever was made from it, belongs to one thread at a
+ * time. A function that takes a struct cspmu_error returns -1 or NULL on failure and fills it in;
+ * the pointer may be NULL. The names of PMUs, fields and events match in either letter case.
  */
 #ifndef CSPMU_H
 #define CSPMU_H
@@ -17,19 +19,45 @@
 extern "C" {
 #endif
 
+/* The longest name of a region, in bytes. */
+#define CSPMU_MAX_REGION_NAME 255
+/* The most names that one measurement can have. */
+#define CSPMU_MAX_REGIONS 1024
+
+/**
+ * cspmu_region_begin() - enter a region
+ * @name: the region's name, which is copied; letter case matters
+ *
+ * A region counts the whole machine's traffic while any thread or process of the job is inside it.
+ * Regions may nest, repeat and overlap. Any thread may call the markers, but no signal handler.
+ *
+ * Return: 0, also when nothing is measuring; or -1, with errno EINVAL for a NULL or empty name,
+ * ENAMETOOLONG, ENOSPC for one name too many, EMFILE or ENOMEM if the process lacks the resources,
+ * or EPROTO if cspmu is from a release that this library cannot work with.
+ */
+int cspmu_region_begin(const char *name);
+
+/**
+ * cspmu_region_end() - leave a region that any thread of this process has entered
+ * @name: the region's name
+ *
+ * Return: as cspmu_region_begin(), and errno is ENOENT if this process is not inside the region.
+ */
+int cspmu_region_end(const char *name);
+
 /* The longest string that is parsed, in bytes. */
 #define CSPMU_MAX_INPUT 65536
 /* The most events that one string may expand to. */
 #define CSPMU_MAX_EVENTS 65536
-/* config, and config1 to config4. */
+/* The number of config words: config, and config1 to config4. */
 #define CSPMU_WORDS 5
-/* The type of a PMU that no kernel has numbered. perf_event_open() refuses it. */
+/* The type of a PMU on an offline board, which no kernel has numbered. perf_event_open() refuses it. */
 #define CSPMU_NO_TYPE UINT32_MAX
 
 struct perf_event_attr;
 /* The PMUs of one machine. */
 struct cspmu_set;
-/* One of them. It lives as long as its set. */
+/* One PMU. It lives as long as its set. */
 struct cspmu_pmu;
 /* One event on one PMU. */
 struct cspmu_event;
@@ -38,7 +66,7 @@ struct cspmu_list;
 
 /**
  * enum cspmu_code - the kind of an error or warning; later releases may add more
- * @CSPMU_OK: none
+ * @CSPMU_OK: no error
  * @CSPMU_ERROR_MEMORY: out of memory
  * @CSPMU_ERROR_SYSFS: a file is unreadable or damaged
  * @CSPMU_ERROR_LIMIT: the input is over a limit, or a buffer is too small
@@ -66,7 +94,7 @@ enum cspmu_code {
  * struct cspmu_error - an error or a warning
  * @code: its kind
  * @offset: the first byte of the input that it concerns
- * @length: how many bytes; 0 if it concerns no place. It can reach one byte past the end.
+ * @length: how many bytes, or 0 for no particular place; they may end one byte past the input
  * @message: what is wrong and what would work. It can quote the input: escape it for a terminal.
  */
 struct cspmu_error {
@@ -81,7 +109,7 @@ struct cspmu_error {
  * @name: its name
  * @help: one line, or NULL
  * @word: 0 for config, 1 for config1, and so on
- * @bits: its bits in that word, which take a value's bits from the lowest up
+ * @bits: a mask of its bits in that word; a value fills them from the lowest up
  * @max: its largest value
  */
 struct cspmu_field {
@@ -110,14 +138,14 @@ const char *cspmu_version(void);
 /**
  * cspmu_set_open() - list the PMUs of every kind in sysfs, reading none of their files yet
  * @sysfs: a copy of /sys, or NULL for this machine
- * @error: the failure
+ * @error: receives a failure
  */
 struct cspmu_set *cspmu_set_open(const char *sysfs, struct cspmu_error *error);
 
 /**
  * cspmu_set_open_board() - make the PMUs that the driver would show on a server
  * @board: a name from cspmu_board_name()
- * @error: the failure
+ * @error: receives a failure
  *
  * A full name or alias also finds any other PMU that a machine with the board's chip can have.
  * cspmu_set_count() and cspmu_set_pmu() leave those out.
@@ -142,7 +170,7 @@ struct cspmu_pmu *cspmu_set_pmu(const struct cspmu_set *set, size_t index);
  * @pattern: what to look for
  * @pmus: receives the first @room of them
  * @room: how many fit
- * @error: the failure; that nothing matches is one
+ * @error: receives a failure, which includes finding no match
  *
  * Return: how many match, which can be more than @room.
  */
@@ -152,16 +180,16 @@ int cspmu_set_match(struct cspmu_set *set, const char *pattern, struct cspmu_pmu
 /** cspmu_pmu_name() - its name in sysfs */
 const char *cspmu_pmu_name(const struct cspmu_pmu *pmu);
 
-/** cspmu_pmu_is_coresight() - whether it is named as a CoreSight PMU; this reads no file */
+/** cspmu_pmu_is_coresight() - whether its name is a CoreSight PMU's; this reads no file */
 bool cspmu_pmu_is_coresight(const struct cspmu_pmu *pmu);
 
 /**
- * cspmu_pmu_read() - read a file of the PMU afresh, without its closing white space
+ * cspmu_pmu_read() - read a file of the PMU, never from a cache, without trailing white space
  * @pmu: the PMU
  * @file: such as "cpumask", "associated_cpus" or "caps/width"
  * @text: receives it
  * @size: the size of @text
- * @error: the failure; CSPMU_ERROR_NO_NAME if the file is absent, as all are on an offline board
+ * @error: receives a failure; CSPMU_ERROR_NO_NAME if the file is absent or the board offline
  *
  * Return: its length.
  */
@@ -169,9 +197,11 @@ int cspmu_pmu_read(const struct cspmu_pmu *pmu, const char *file, char *text, si
 		   struct cspmu_error *error);
 
 /**
- * cspmu_pmu_identify() - read, once, the few files that the next six functions answer from
- * @pmu: the PMU; one that has an event is identified already
- * @error: the failure
+ * cspmu_pmu_identify() - read a PMU's type, identifier, alias and place, and keep them
+ * @pmu: the PMU
+ * @error: receives a failure
+ *
+ * Call this before the next six functions, unless an event has already been made for the PMU.
  */
 int cspmu_pmu_identify(struct cspmu_pmu *pmu, struct cspmu_error *error);
 
@@ -194,11 +224,11 @@ int cspmu_pmu_socket(const struct cspmu_pmu *pmu);
 int cspmu_pmu_root_complex(const struct cspmu_pmu *pmu);
 
 /**
- * cspmu_pmu_load() - identify a PMU and read, once, all its fields and named events
+ * cspmu_pmu_load() - identify a PMU, and read and keep all its fields and named events
  * @pmu: the PMU
- * @error: the failure
+ * @error: receives a failure
  *
- * Only the next two functions need this. Encoding reads what it uses.
+ * Call this before cspmu_pmu_field() and cspmu_pmu_named_event(). Encoding does not need it.
  */
 int cspmu_pmu_load(struct cspmu_pmu *pmu, struct cspmu_error *error);
 
@@ -219,7 +249,7 @@ void cspmu_list_free(struct cspmu_list *list);
  * @set: the PMUs
  * @text: events and {groups}, separated by commas
  * @list: receives them in place of what it held, reusing the memory; it is empty after a failure
- * @error: the failure
+ * @error: receives a failure
  *
  * A group becomes one group for each PMU. Its members follow their leader in the list.
  */
@@ -239,18 +269,18 @@ size_t cspmu_list_leader(const struct cspmu_list *list, size_t index);
 const struct cspmu_error *cspmu_list_warning(const struct cspmu_list *list, size_t index);
 
 /**
- * cspmu_event_new() - start an event with every field zero, to be filled in field by field
+ * cspmu_event_new() - make an event with every field zero, to be filled in field by field
  * @pmu: its PMU
- * @error: the failure
+ * @error: receives a failure
  */
 struct cspmu_event *cspmu_event_new(struct cspmu_pmu *pmu, struct cspmu_error *error);
 
 /**
- * cspmu_decode() - start an event from the type and config words of an attribute
+ * cspmu_decode() - make an event from the type and config words of an attribute
  * @set: the PMUs
  * @attr: the attribute
  * @size: sizeof(*@attr)
- * @error: the failure
+ * @error: receives a failure
  */
 struct cspmu_event *cspmu_decode(struct cspmu_set *set, const struct perf_event_attr *attr,
 				 size_t size, struct cspmu_error *error);
@@ -263,7 +293,7 @@ void cspmu_event_free(struct cspmu_event *event);
  * @event: the event, which a failure leaves as it was
  * @field: a field, or a whole word such as "config1"
  * @value: its value
- * @error: the failure
+ * @error: receives a failure
  */
 int cspmu_event_set(struct cspmu_event *event, const char *field, uint64_t value,
 		    struct cspmu_error *error);
@@ -272,7 +302,7 @@ int cspmu_event_set(struct cspmu_event *event, const char *field, uint64_t value
  * cspmu_event_apply() - set the fields that some terms name, in place of the values they had
  * @event: the event, which a failure leaves as it was
  * @terms: what goes between the slashes, such as "rd_bytes" or "bdf=81:00.0,dst_loc_cmem"
- * @error: the failure
+ * @error: receives a failure
  */
 int cspmu_event_apply(struct cspmu_event *event, const char *terms, struct cspmu_error *error);
 
@@ -281,7 +311,7 @@ int cspmu_event_apply(struct cspmu_event *event, const char *terms, struct cspmu
  * @event: the event
  * @field: a field, or a whole word such as "config1"
  * @value: receives its value
- * @error: the failure
+ * @error: receives a failure
  */
 int cspmu_event_get(const struct cspmu_event *event, const char *field, uint64_t *value,
 		    struct cspmu_error *error);
@@ -292,7 +322,7 @@ struct cspmu_pmu *cspmu_event_pmu(const struct cspmu_event *event);
 /** cspmu_event_config() - config for @word 0, config1 for 1, and so on */
 uint64_t cspmu_event_config(const struct cspmu_event *event, unsigned int word);
 
-/** cspmu_event_name() - what name= gave, or NULL */
+/** cspmu_event_name() - the value of its name= term, or NULL */
 const char *cspmu_event_name(const struct cspmu_event *event);
 
 /** cspmu_event_text() - the event as it was typed, or NULL if it is not from a list */
@@ -303,17 +333,17 @@ const char *cspmu_event_text(const struct cspmu_event *event);
  * @event: the event
  * @attr: is cleared, then given its size, type, config words and the bits that modifiers set
  * @size: sizeof(*@attr)
- * @error: the failure
+ * @error: receives a failure
  */
 int cspmu_event_attr(const struct cspmu_event *event, struct perf_event_attr *attr, size_t size,
 		     struct cspmu_error *error);
 
 /**
- * cspmu_event_format() - write the shortest plain string of names that perf takes for an event
+ * cspmu_event_format() - write an event as the shortest string of names that perf accepts
  * @event: the event; it is not checked
  * @text: receives the string, cut to fit; may be NULL if @size is 0
  * @size: the size of @text
- * @error: the failure
+ * @error: receives a failure
  *
  * Return: the length of the whole string, as from snprintf().
  */

@@ -6,8 +6,8 @@
 
 #include "internal.h"
 
-static void describe(const struct context *context, struct cspmu_error *error, struct span place,
-		     enum cspmu_code code, const char *format, va_list args)
+static void describe(const struct context *context, struct cspmu_error *error,
+		     struct substring place, enum cspmu_code code, const char *format, va_list args)
 {
 	bool placed = place.text && context->text;
 
@@ -18,7 +18,7 @@ static void describe(const struct context *context, struct cspmu_error *error, s
 }
 
 /* Record a failure, and give -1 for the caller to return. */
-int cspmu__fail(struct context *context, struct span place, enum cspmu_code code,
+int cspmu__fail(struct context *context, struct substring place, enum cspmu_code code,
 		const char *format, ...)
 {
 	va_list args;
@@ -56,7 +56,8 @@ void cspmu__append(struct cspmu_error *error, const char *format, ...)
  * Record a warning, once however many PMUs a term goes to. Gives it for cspmu__append(), or NULL if
  * it was not recorded.
  */
-struct cspmu_error *cspmu__warn(struct context *context, struct span place, const char *format, ...)
+struct cspmu_error *cspmu__warn(struct context *context, struct substring place, const char *format,
+				...)
 {
 	struct cspmu_list *list = context->list;
 	struct cspmu_error *warning;

@@ -42,8 +42,8 @@ void cspmu_event_free(struct cspmu_event *event)
 static const struct field *look_up(const struct cspmu_pmu *pmu, const char *name,
 				   struct field *scratch, struct cspmu_error *error)
 {
-	struct span span = span_of(name);
-	int word = cspmu__word_number(span);
+	struct substring part = substring_of(name);
+	int word = cspmu__word_number(part);
 	const struct field *field;
 
 	if (word >= 0) {
@@ -51,9 +51,9 @@ static const struct field *look_up(const struct cspmu_pmu *pmu, const char *name
 			(struct cspmu_field){ .word = word, .bits = UINT64_MAX, .max = UINT64_MAX };
 		return scratch;
 	}
-	field = cspmu__find_field(pmu, span);
+	field = cspmu__find_field(pmu, part);
 	if (!field)
-		cspmu__fail_no_name(&(struct context){ .error = error }, pmu, NOWHERE, span, false);
+		cspmu__fail_no_name(&(struct context){ .error = error }, pmu, NOWHERE, part, false);
 	return field;
 }
 
@@ -69,7 +69,7 @@ int cspmu_event_set(struct cspmu_event *event, const char *name, uint64_t value,
 	if (value > field->public.max) {
 		snprintf(shown, sizeof(shown), "%.100s=0x%" PRIx64, name, value);
 		return cspmu__fail_too_big(&(struct context){ .error = error }, event->pmu, NOWHERE,
-					   span_of(shown), field);
+					   substring_of(shown), field);
 	}
 	event->word[field->public.word] &= ~field->public.bits;
 	event->word[field->public.word] |= cspmu__pack(field, value);
@@ -91,15 +91,15 @@ int cspmu_event_get(const struct cspmu_event *event, const char *name, uint64_t 
 int cspmu_event_apply(struct cspmu_event *event, const char *terms, struct cspmu_error *error)
 {
 	struct context context = { .text = terms, .error = error };
-	struct draft draft = {};
-	struct sum *sum = &draft.sum;
-	struct span input;
+	struct resolved_terms resolved = {};
+	struct term_bits *sum = &resolved.sum;
+	struct substring input;
 
-	if (cspmu__scan_input(&context, &input) ||
-	    cspmu__draft_terms(&context, event->pmu, input, NOWHERE, &draft))
+	if (cspmu__check_input(&context, &input) ||
+	    cspmu__resolve_terms(&context, event->pmu, input, NOWHERE, &resolved))
 		return -1;
-	if (draft.label.text) {
-		char *name = strndup(draft.label.text, draft.label.length);
+	if (resolved.label.text) {
+		char *name = strndup(resolved.label.text, resolved.label.length);
 
 		if (!name)
 			return cspmu__fail_memory(&context);

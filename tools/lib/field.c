@@ -8,9 +8,9 @@ const char *const cspmu__word_names[CSPMU_WORDS] = { "config", "config1", "confi
 						     "config4" };
 
 /* 0 for "config", 1 for "config1" and so on, or -1. */
-int cspmu__word_number(struct span name)
+int cspmu__word_number(struct substring name)
 {
-	if (!span_starts(name, "config"))
+	if (!substring_starts(name, "config"))
 		return -1;
 	for (int word = 0; word < CSPMU_WORDS; word++)
 		if (cspmu__equal(name, cspmu__word_names[word]))
@@ -53,7 +53,7 @@ uint64_t cspmu__unpack(const struct field *field, const uint64_t *words)
 	return value;
 }
 
-const struct field *cspmu__find_field(const struct cspmu_pmu *pmu, struct span name)
+const struct field *cspmu__find_field(const struct cspmu_pmu *pmu, struct substring name)
 {
 	uint32_t hash = cspmu__hash(name);
 
@@ -66,7 +66,7 @@ const struct field *cspmu__find_field(const struct cspmu_pmu *pmu, struct span n
 
 /* @fields may be NULL. */
 const struct cspmu_model_field *cspmu__described_field(const struct cspmu_model_field *fields,
-						       struct span name)
+						       struct substring name)
 {
 	for (; fields && fields->name; fields++)
 		if (cspmu__equal(name, fields->name))
@@ -86,7 +86,7 @@ static int add_field(struct context *context, struct cspmu_pmu *pmu, const char 
 {
 	struct field *fields = reallocarray(pmu->fields, pmu->field_count + 1, sizeof(*fields));
 	const struct cspmu_model_field *model =
-		cspmu__described_field(described_fields(pmu), span_of(name));
+		cspmu__described_field(described_fields(pmu), substring_of(name));
 	char *copy;
 
 	if (!fields)
@@ -101,7 +101,7 @@ static int add_field(struct context *context, struct cspmu_pmu *pmu, const char 
 			    .word = word,
 			    .bits = bits,
 			    .max = UINT64_MAX >> (64 - __builtin_popcountll(bits)) },
-		.hash = cspmu__hash(span_of(name)),
+		.hash = cspmu__hash(substring_of(name)),
 		.plain = cspmu__is_plain_name(name, false),
 		.model = model,
 	};
@@ -109,7 +109,7 @@ static int add_field(struct context *context, struct cspmu_pmu *pmu, const char 
 }
 
 /* "config1:0-7,32-35,40". As in perf, the order of the ranges means nothing. */
-static bool parse_format(struct span rest, int *word, uint64_t *bits)
+static bool parse_format(struct substring rest, int *word, uint64_t *bits)
 {
 	uint64_t low, high;
 
@@ -117,19 +117,19 @@ static bool parse_format(struct span rest, int *word, uint64_t *bits)
 		if (rest.text[i] < ' ' || rest.text[i] > '~')
 			return false;
 	*word = cspmu__word_number(cspmu__take_name(&rest, NAME_PLAIN));
-	if (*word < 0 || !span_take(&rest, ':'))
+	if (*word < 0 || !substring_take(&rest, ':'))
 		return false;
 	*bits = 0;
 	do {
 		if (cspmu__take_number(&rest, 10, &low))
 			return false;
 		high = low;
-		if (span_take(&rest, '-') && cspmu__take_number(&rest, 10, &high))
+		if (substring_take(&rest, '-') && cspmu__take_number(&rest, 10, &high))
 			return false;
 		if (low > high || high > 63)
 			return false;
 		*bits |= (UINT64_MAX >> (63 - high)) & (UINT64_MAX << low);
-	} while (span_take(&rest, ','));
+	} while (substring_take(&rest, ','));
 	return !rest.length;
 }
 
@@ -142,7 +142,7 @@ static int read_field(struct context *context, void *data, const char *name)
 
 	if (cspmu__read_listed(context, pmu, "format/", name, text))
 		return -1;
-	if (!parse_format(span_of(text), &word, &bits))
+	if (!parse_format(substring_of(text), &word, &bits))
 		return cspmu__fail_damaged(
 			context, pmu, "format/", name, text,
 			"expected one of config to config4 and bits up to 63, as in config1:0-7");
@@ -177,9 +177,10 @@ static int by_position(const void *left, const void *right)
 
 int cspmu__load_fields(struct context *context, struct cspmu_pmu *pmu)
 {
-	if (pmu->path ? cspmu__each_file(context, pmu->folder, pmu->path, "format", !pmu->model,
-					 read_field, pmu) :
-			copy_fields(context, pmu)) {
+	if (cspmu__is_described_by_model(pmu) ?
+		    copy_fields(context, pmu) :
+		    cspmu__each_file(context, pmu->folder, pmu->path, "format", !pmu->model,
+				     read_field, pmu)) {
 		cspmu__free_fields(pmu);
 		return -1;
 	}

@@ -32,7 +32,7 @@ static void put_term(struct writer *writer, const char *name)
 static bool is_usable(const struct cspmu_pmu *pmu, const struct named_event *event)
 {
 	return !event->sum->needs && cspmu__is_plain_name(event->public.name, false) &&
-	       !cspmu__find_field(pmu, span_of(event->public.name));
+	       !cspmu__find_field(pmu, substring_of(event->public.name));
 }
 
 /*
@@ -45,7 +45,7 @@ static const char *take_named(const struct cspmu_pmu *pmu, uint64_t *rest)
 	const char *best = NULL;
 
 	for (size_t i = 0; i < pmu->event_count; i++) {
-		const struct sum *sum = pmu->events[i].sum;
+		const struct term_bits *sum = pmu->events[i].sum;
 
 		for (int word = 0; word < CSPMU_WORDS; word++)
 			selecting[word] |= sum->has_raw[word] ? UINT64_MAX : sum->touched[word];
@@ -124,7 +124,7 @@ int cspmu_event_format(const struct cspmu_event *event, char *text, size_t size,
 	}
 	if (event->name) {
 		put_term(&writer, "name");
-		put(&writer, cspmu__is_bare_label(span_of(event->name)) ? "=%s" : "='%s'",
+		put(&writer, cspmu__is_bare_label(substring_of(event->name)) ? "=%s" : "='%s'",
 		    event->name);
 	}
 	cspmu__format_modifiers(event->modifiers, modifiers);

@@ -39,7 +39,7 @@ int cspmu__list_reset(struct cspmu_list *list, size_t input_length)
 	return list->strings ? 0 : -1;
 }
 
-char *cspmu__list_keep(struct cspmu_list *list, struct span text)
+char *cspmu__list_keep(struct cspmu_list *list, struct substring text)
 {
 	char *copy = memcpy(list->strings + list->strings_used, text.text, text.length);
 
@@ -49,7 +49,7 @@ char *cspmu__list_keep(struct cspmu_list *list, struct span text)
 }
 
 /* Room for one more event in the context's list, for what was typed at @place. */
-struct cspmu_event *cspmu__list_add(struct context *context, struct span place)
+struct cspmu_event *cspmu__list_add(struct context *context, struct substring place)
 {
 	struct cspmu_list *list = context->list;
 

@@ -12,7 +12,7 @@
  * @name: what to look for
  * @found: receives it; if it receives NULL, every alias has been read
  */
-int cspmu__find_pmu(struct context *context, struct cspmu_set *set, struct span name,
+int cspmu__find_pmu(struct context *context, struct cspmu_set *set, struct substring name,
 		    struct cspmu_pmu **found)
 {
 	uint32_t hash = cspmu__hash(name);
@@ -56,16 +56,16 @@ static bool is_suffix(const char *suffix)
 	return !letters || digits > 2;
 }
 
-static struct span without_uncore(struct span name)
+static struct substring without_uncore(struct substring name)
 {
-	if (span_starts(name, "uncore_"))
-		span_advance(&name, strlen("uncore_"));
+	if (substring_starts(name, "uncore_"))
+		substring_advance(&name, strlen("uncore_"));
 	return name;
 }
 
-static bool name_matches(const char *full_name, struct span pattern)
+static bool name_matches(const char *full_name, struct substring pattern)
 {
-	struct span name = without_uncore(span_of(full_name));
+	struct substring name = without_uncore(substring_of(full_name));
 	char glob[4 * NAME_MAX], folded[NAME_MAX + 1];
 	size_t same = 0;
 
@@ -74,12 +74,13 @@ static bool name_matches(const char *full_name, struct span pattern)
 	if (same == pattern.length)
 		return is_suffix(name.text + same);
 	/* Most names differ before the first wildcard, and fnmatch() is slow. */
-	return strchr("*?[", pattern.text[same]) && span_fold_into(glob, sizeof(glob), pattern) &&
-	       span_fold_into(folded, sizeof(folded), name) && !fnmatch(glob, folded, 0);
+	return strchr("*?[", pattern.text[same]) &&
+	       substring_fold_into(glob, sizeof(glob), pattern) &&
+	       substring_fold_into(folded, sizeof(folded), name) && !fnmatch(glob, folded, 0);
 }
 
 /* Whether the name or alias matches without its suffix, or as a glob. */
-bool cspmu__pmu_matches(const struct cspmu_pmu *pmu, struct span pattern)
+bool cspmu__pmu_matches(const struct cspmu_pmu *pmu, struct substring pattern)
 {
 	pattern = without_uncore(pattern);
 	return name_matches(pmu->name, pattern) ||
@@ -87,7 +88,7 @@ bool cspmu__pmu_matches(const struct cspmu_pmu *pmu, struct span pattern)
 }
 
 /* The PMU's name or alias if @pattern is its beginning, and ends within a word or a number. */
-const char *cspmu__cut_name(const struct cspmu_pmu *pmu, struct span pattern)
+const char *cspmu__cut_name(const struct cspmu_pmu *pmu, struct substring pattern)
 {
 	const char *names[2] = { pmu->name, pmu->alias };
 
@@ -109,10 +110,10 @@ int cspmu_set_match(struct cspmu_set *set, const char *pattern, struct cspmu_pmu
 {
 	struct context context = { .text = pattern, .error = error };
 	struct cspmu_pmu *exact;
-	struct span name;
+	struct substring name;
 	size_t count = 0;
 
-	if (cspmu__scan_input(&context, &name))
+	if (cspmu__check_input(&context, &name))
 		return -1;
 	if (!name.length)
 		return cspmu__fail_expected(&context, name, "the name of a PMU");

@@ -34,7 +34,7 @@ static void simplify(struct modifiers *modifiers)
 		modifiers->letters &= ~SIDES;
 }
 
-static int add_letter(struct context *context, struct span place, bool of_group,
+static int add_letter(struct context *context, struct substring place, bool of_group,
 		      struct modifiers *modifiers)
 {
 	const char *letter = strchr(letters, *place.text);
@@ -51,10 +51,10 @@ static int add_letter(struct context *context, struct span place, bool of_group,
 }
 
 /* Take the modifiers that come next, if any. */
-int cspmu__take_modifiers(struct context *context, struct span *rest, bool of_group,
+int cspmu__take_modifiers(struct context *context, struct substring *rest, bool of_group,
 			  struct modifiers *modifiers)
 {
-	struct span word = cspmu__take_name(rest, NAME_PLAIN);
+	struct substring word = cspmu__take_name(rest, NAME_PLAIN);
 
 	*modifiers = (struct modifiers){};
 	for (size_t i = 0; i < word.length; i++)
@@ -64,7 +64,8 @@ int cspmu__take_modifiers(struct context *context, struct span *rest, bool of_gr
 				"\"%.*s\" is not made of modifiers (%sp); is a comma or a slash missing before it?",
 				SHOWN(word), letters);
 	for (size_t i = 0; i < word.length; i++)
-		if (add_letter(context, (struct span){ word.text + i, 1 }, of_group, modifiers))
+		if (add_letter(context, (struct substring){ word.text + i, 1 }, of_group,
+			       modifiers))
 			return -1;
 	simplify(modifiers);
 	return 0;
@@ -77,7 +78,7 @@ void cspmu__inherit_modifiers(struct modifiers *member, struct modifiers group, 
 	simplify(member);
 }
 
-int cspmu__check_modifiers(struct context *context, struct span place,
+int cspmu__check_modifiers(struct context *context, struct substring place,
 			   const struct cspmu_event *event, bool leads)
 {
 	unsigned int excluding = event->modifiers.letters & (LEVELS | SIDES | NOT_IDLE);

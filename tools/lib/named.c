@@ -27,7 +27,8 @@ static int add_event(struct context *context, void *data, const char *name)
 	if (!copy)
 		return cspmu__fail_memory(context);
 	events[pmu->event_count++] =
-		(struct named_event){ .public.name = copy, .hash = cspmu__hash(span_of(name)) };
+		(struct named_event){ .public.name = copy,
+				      .hash = cspmu__hash(substring_of(name)) };
 	return 0;
 }
 
@@ -40,9 +41,16 @@ static const struct cspmu_model_event *described_events(const struct cspmu_pmu *
 
 static int copy_events(struct context *context, struct cspmu_pmu *pmu)
 {
+	int64_t has_cycles = 1;
+
+	if (cspmu__identify(context, pmu) ||
+	    (pmu->path &&
+	     cspmu__read_number(context, pmu, "caps/cycle_counter", 10, 1, &has_cycles)))
+		return -1;
 	for (const struct cspmu_model_event *event = described_events(pmu); event && event->name;
 	     event++)
-		if (add_event(context, pmu, event->name))
+		if ((has_cycles || event->code != pmu->model->cycles_code) &&
+		    add_event(context, pmu, event->name))
 			return -1;
 	return 0;
 }
@@ -57,15 +65,15 @@ int cspmu__load_events(struct context *context, struct cspmu_pmu *pmu)
 {
 	if (pmu->has_events)
 		return 0;
-	if (pmu->path ? cspmu__each_file(context, pmu->folder, pmu->path, "events", true, add_event,
-					 pmu) :
-			copy_events(context, pmu)) {
+	if (cspmu__is_described_by_model(pmu) ? copy_events(context, pmu) :
+						cspmu__each_file(context, pmu->folder, pmu->path,
+								 "events", true, add_event, pmu)) {
 		cspmu__free_events(pmu);
 		return -1;
 	}
 	if (pmu->event_count)
 		qsort(pmu->events, pmu->event_count, sizeof(*pmu->events), by_name);
-	pmu->has_cycles = cspmu__find_event(pmu, span_of("cycles"));
+	pmu->resources.cycle_counter = cspmu__find_event(pmu, substring_of("cycles"));
 	pmu->has_events = true;
 	return 0;
 }
@@ -82,7 +90,7 @@ void cspmu__free_events(struct cspmu_pmu *pmu)
 	pmu->events = NULL;
 }
 
-struct named_event *cspmu__find_event(const struct cspmu_pmu *pmu, struct span name)
+struct named_event *cspmu__find_event(const struct cspmu_pmu *pmu, struct substring name)
 {
 	uint32_t hash = cspmu__hash(name);
 
@@ -94,7 +102,7 @@ struct named_event *cspmu__find_event(const struct cspmu_pmu *pmu, struct span n
 
 /* @events may be NULL. */
 const struct cspmu_model_event *cspmu__described_event(const struct cspmu_model_event *events,
-						       struct span name)
+						       struct substring name)
 {
 	for (; events && events->name; events++)
 		if (cspmu__equal(name, events->name))
@@ -103,17 +111,17 @@ const struct cspmu_model_event *cspmu__described_event(const struct cspmu_model_
 }
 
 static int parse_definition(struct context *context, struct cspmu_pmu *pmu, const char *name,
-			    const char *text, struct sum *sum)
+			    const char *text, struct term_bits *sum)
 {
 	struct cspmu_error cause = { .message = "expected terms, as in event=0x1" };
 	struct context inner = { .text = text, .error = &cause };
-	struct draft draft = { .defining = true };
-	struct span terms;
+	struct resolved_terms resolved = { .defining = true };
+	struct substring terms;
 
-	if (cspmu__scan_input(&inner, &terms) || !terms.length ||
-	    cspmu__draft_terms(&inner, pmu, terms, NOWHERE, &draft))
+	if (cspmu__check_input(&inner, &terms) || !terms.length ||
+	    cspmu__resolve_terms(&inner, pmu, terms, NOWHERE, &resolved))
 		return cspmu__fail_damaged(context, pmu, "events/", name, text, cause.message);
-	*sum = draft.sum;
+	*sum = resolved.sum;
 	return 0;
 }
 
@@ -123,12 +131,12 @@ int cspmu__define_event(struct context *context, struct cspmu_pmu *pmu, struct n
 	const char *name = event->public.name;
 	const struct cspmu_model_event *model;
 	char text[FILE_SIZE];
-	struct sum sum;
+	struct term_bits sum;
 
 	if (event->sum)
 		return 0;
-	model = cspmu__described_event(described_events(pmu), span_of(name));
-	if (!pmu->path && model)
+	model = cspmu__described_event(described_events(pmu), substring_of(name));
+	if (cspmu__is_described_by_model(pmu) && model)
 		snprintf(text, sizeof(text), "event=0x%llx", (unsigned long long)model->code);
 	else if (cspmu__read_listed(context, pmu, "events/", name, text))
 		return -1;
@@ -139,7 +147,8 @@ int cspmu__define_event(struct context *context, struct cspmu_pmu *pmu, struct n
 		return cspmu__fail_memory(context);
 	*event->sum = sum;
 	event->public.terms = strcpy((char *)(event->sum + 1), text);
-	event->public.help = model ? model->help : cspmu__why_withdrawn(pmu->model, span_of(name));
+	event->public.help =
+		model ? model->help : cspmu__why_withdrawn(pmu->model, substring_of(name));
 	return 0;
 }
 

@@ -6,11 +6,11 @@
 #include "internal.h"
 
 /* Why @model no longer has the event @name, or NULL if it never had. @model may be NULL. */
-const char *cspmu__why_withdrawn(const struct cspmu_model *model, struct span name)
+const char *cspmu__why_withdrawn(const struct cspmu_model *model, struct substring name)
 {
 	char folded[NAME_MAX + 1];
 
-	if (!model || !model->withdrawn || !span_fold_into(folded, sizeof(folded), name))
+	if (!model || !model->withdrawn || !substring_fold_into(folded, sizeof(folded), name))
 		return NULL;
 	for (const char *const *pattern = model->withdrawn->patterns; *pattern; pattern++)
 		if (!fnmatch(*pattern, folded, 0))
@@ -52,7 +52,7 @@ static bool lists_withdrawn_event(struct cspmu_pmu *pmu)
 	if (!pmu->namesake->withdrawn || cspmu__load_events(&(struct context){}, pmu))
 		return false;
 	for (size_t i = 0; i < pmu->event_count; i++)
-		if (cspmu__why_withdrawn(pmu->namesake, span_of(pmu->events[i].public.name)))
+		if (cspmu__why_withdrawn(pmu->namesake, substring_of(pmu->events[i].public.name)))
 			return true;
 	return false;
 }

@@ -10,13 +10,13 @@
 
 #define MAX_NUMBER 999999
 
-static bool take_suffix(struct span *rest, const char *prefix, int *number)
+static bool take_suffix(struct substring *rest, const char *prefix, int *number)
 {
 	uint64_t value;
 
-	if (!span_starts(*rest, prefix))
+	if (!substring_starts(*rest, prefix))
 		return false;
-	span_advance(rest, strlen(prefix));
+	substring_advance(rest, strlen(prefix));
 	if (cspmu__take_number(rest, 10, &value) || value > MAX_NUMBER)
 		return false;
 	*number = value;
@@ -26,15 +26,15 @@ static bool take_suffix(struct span *rest, const char *prefix, int *number)
 /* Whether @name is one that @model gives, and if so the numbers in it. */
 static bool is_named_after(const char *name, const struct cspmu_model *model, int numbers[2])
 {
-	struct span rest = span_of(name);
+	struct substring rest = substring_of(name);
 
 	numbers[0] = -1;
 	numbers[1] = -1;
-	if (model->ext64 || !span_starts(rest, model->name))
+	if (model->ext64 || !substring_starts(rest, model->name))
 		return false;
-	span_advance(&rest, strlen(model->name));
+	substring_advance(&rest, strlen(model->name));
 	if (model->naming == CSPMU_NAMING_FIRMWARE)
-		return span_starts(rest, "_");
+		return substring_starts(rest, "_");
 	if (!take_suffix(&rest, "_", &numbers[0]))
 		return false;
 	if (model->naming == CSPMU_NAMING_ROOT_COMPLEX && !take_suffix(&rest, "_rc_", &numbers[1]))
@@ -44,11 +44,11 @@ static bool is_named_after(const char *name, const struct cspmu_model *model, in
 
 static bool is_companion(const char *name, const struct cspmu_companion *companion, int *socket)
 {
-	struct span rest = span_of(name);
+	struct substring rest = substring_of(name);
 
-	if (!span_starts(rest, companion->name))
+	if (!substring_starts(rest, companion->name))
 		return false;
-	span_advance(&rest, strlen(companion->name));
+	substring_advance(&rest, strlen(companion->name));
 	return take_suffix(&rest, "_", socket) && !rest.length;
 }
 
@@ -86,15 +86,13 @@ struct cspmu_pmu *cspmu__pmu_new(const char *name, const char *folder)
 		return NULL;
 	path = (char *)(pmu + 1);
 	*pmu = (struct cspmu_pmu){
-		.hash = cspmu__hash(span_of(name)),
+		.hash = cspmu__hash(substring_of(name)),
 		.name = path + prefix,
 		.path = folder ? path : NULL,
 		.folder = -1,
 		.type = CSPMU_NO_TYPE,
 		.socket = -1,
 		.root_complex = -1,
-		.counters = -1,
-		.windows = -1,
 	};
 	if (folder)
 		*stpcpy(path, folder) = '/';
@@ -116,20 +114,17 @@ void cspmu__pmu_free(struct cspmu_pmu *pmu)
 static int set_alias(struct cspmu_pmu *pmu, const char *alias)
 {
 	pmu->alias = strdup(alias);
-	pmu->alias_hash = cspmu__hash(span_of(alias));
+	pmu->alias_hash = cspmu__hash(substring_of(alias));
 	return pmu->alias ? 0 : -1;
 }
 
-/* Give a PMU without a folder the identity that the driver would. Fails only for memory. */
-int cspmu__pmu_make_offline(struct cspmu_pmu *pmu, uint32_t identifier)
+/* Work out the alias that our driver gives to a PMU of this name. Fails only for memory. */
+static int derive_alias(struct cspmu_pmu *pmu)
 {
 	const struct cspmu_model *namesake = pmu->namesake;
 	char alias[128];
 	int numbers[2];
 
-	pmu->identifier = identifier;
-	pmu->model = identifier ? cspmu_model_find(identifier, false) : namesake;
-	pmu->identified = true;
 	pmu->has_alias = true;
 	if (!namesake || !namesake->alias || !is_named_after(pmu->name, namesake, numbers))
 		return 0;
@@ -138,10 +133,26 @@ int cspmu__pmu_make_offline(struct cspmu_pmu *pmu, uint32_t identifier)
 	return set_alias(pmu, alias);
 }
 
+/* Give a PMU without a folder the identity that the driver would. Fails only for memory. */
+int cspmu__pmu_make_offline(struct cspmu_pmu *pmu, uint32_t identifier)
+{
+	pmu->identifier = identifier;
+	pmu->model = identifier ? cspmu_model_find(identifier, false) : pmu->namesake;
+	pmu->identified = true;
+	return derive_alias(pmu);
+}
+
+/* Note that our own driver has named the PMU, if it is a CoreSight PMU. Fails only for memory. */
+int cspmu__pmu_trust_model(struct cspmu_pmu *pmu)
+{
+	pmu->trusts_model = pmu->namesake;
+	return pmu->trusts_model ? derive_alias(pmu) : 0;
+}
+
 int cspmu__load_alias(struct context *context, struct cspmu_pmu *pmu)
 {
 	char text[FILE_SIZE];
-	struct span rest;
+	struct substring rest;
 	int length;
 
 	if (pmu->has_alias)
@@ -151,7 +162,7 @@ int cspmu__load_alias(struct context *context, struct cspmu_pmu *pmu)
 	if (length < 0 && pmu->namesake && context->code != CSPMU_ERROR_NO_NAME)
 		return -1;
 	if (length >= 0) {
-		rest = (struct span){ text, length };
+		rest = (struct substring){ text, length };
 		if (cspmu__take_name(&rest, NAME_PLAIN).length != (size_t)length || !length)
 			return cspmu__fail_damaged(context, pmu, "", "alias", text,
 						   "expected a name");
@@ -187,6 +198,12 @@ static int identify_coresight(struct context *context, struct cspmu_pmu *pmu)
 {
 	int64_t identifier = 0;
 
+	/* Such a name comes from one identifier, and holds the socket and root complex. */
+	if (pmu->trusts_model && pmu->namesake->pmiidr_mask == UINT32_MAX && pmu->socket >= 0) {
+		pmu->identifier = pmu->namesake->pmiidr;
+		pmu->model = pmu->namesake;
+		return 0;
+	}
 	if (cspmu__read_number(context, pmu, "identifier", 16, UINT32_MAX, &identifier) ||
 	    read_cap(context, pmu, "caps/socket", &pmu->socket))
 		return -1;
@@ -219,18 +236,20 @@ int cspmu__identify(struct context *context, struct cspmu_pmu *pmu)
 	return 0;
 }
 
-/* What a group must fit in. The kernel's own driver does not say. */
+/* Read what a group must fit in. The kernel's own driver does not say. */
 int cspmu__load_limits(struct context *context, struct cspmu_pmu *pmu)
 {
-	int shares = !pmu->path;
+	int counters = -1, windows = pmu->model->windows.count;
+	int shares = !pmu->path || pmu->trusts_model;
 
 	if (pmu->has_limits)
 		return 0;
-	pmu->windows = pmu->model->windows.count;
-	if (read_cap(context, pmu, "caps/counters", &pmu->counters) ||
-	    read_cap(context, pmu, "caps/shared_counters", &shares) ||
-	    (pmu->windows && read_cap(context, pmu, "caps/windows", &pmu->windows)))
+	if (read_cap(context, pmu, "caps/counters", &counters) ||
+	    (!shares && read_cap(context, pmu, "caps/shared_counters", &shares)) ||
+	    (windows && read_cap(context, pmu, "caps/windows", &windows)))
 		return -1;
+	pmu->resources.counters = counters < 0 ? UINT_MAX : (unsigned int)counters;
+	pmu->resources.windows = windows < CSPMU_MODEL_WINDOWS ? windows : CSPMU_MODEL_WINDOWS;
 	pmu->shares_counters = shares;
 	pmu->has_limits = true;
 	return 0;
@@ -244,7 +263,7 @@ int cspmu__prepare(struct context *context, struct cspmu_pmu *pmu)
 	if (pmu->has_fields)
 		return 0;
 	/* Following the link into /sys/devices costs more than reading a file there. */
-	if (pmu->path)
+	if (!cspmu__is_described_by_model(pmu))
 		pmu->folder = open(pmu->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	failed = cspmu__identify(context, pmu) || cspmu__load_events(context, pmu) ||
 		 cspmu__load_fields(context, pmu);

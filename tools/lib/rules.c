@@ -31,24 +31,24 @@ struct cspmu_config cspmu__model_config(const struct cspmu_event *event)
 }
 
 /* The term that set a field of @role, as near as is known. */
-static struct span place_of(const struct cspmu_event *event, const struct draft *draft,
-			    enum cspmu_role role)
+static struct substring place_of(const struct cspmu_event *event,
+				 const struct resolved_terms *resolved, enum cspmu_role role)
 {
 	const struct field *field = event->pmu->role[role];
 
-	if (draft && draft->place[role].text)
-		return draft->place[role];
-	if (draft && field && draft->raw_place[field->public.word].text)
-		return draft->raw_place[field->public.word];
+	if (resolved && resolved->place[role].text)
+		return resolved->place[role];
+	if (resolved && field && resolved->raw_place[field->public.word].text)
+		return resolved->raw_place[field->public.word];
 	return event->place;
 }
 
 static int fail_stray(struct context *context, const struct cspmu_event *event,
-		      const struct draft *draft, unsigned int word)
+		      const struct resolved_terms *resolved, unsigned int word)
 {
 	uint64_t known = event->pmu->field_bits[word];
 
-	cspmu__fail(context, draft ? draft->raw_place[word] : NOWHERE, CSPMU_ERROR_CONFLICT,
+	cspmu__fail(context, resolved ? resolved->raw_place[word] : NOWHERE, CSPMU_ERROR_CONFLICT,
 		    "%s has the bits 0x%" PRIx64
 		    " outside every field of %s, so it would count some other event; ",
 		    cspmu__word_names[word], event->word[word] & ~known, event->pmu->name);
@@ -60,9 +60,9 @@ static int fail_stray(struct context *context, const struct cspmu_event *event,
 }
 
 static int fail_verdict(struct context *context, const struct cspmu_event *event,
-			const struct draft *draft, const struct cspmu_verdict *verdict)
+			const struct resolved_terms *resolved, const struct cspmu_verdict *verdict)
 {
-	struct span place = place_of(event, draft, verdict->field->role);
+	struct substring place = place_of(event, resolved, verdict->field->role);
 	const char *field = verdict->field->name,
 		   *other = verdict->other ? verdict->other->name : "";
 	bool device = verdict->field->role == CSPMU_ROLE_DEVICE;
@@ -86,7 +86,7 @@ static int fail_verdict(struct context *context, const struct cspmu_event *event
 			device ? "bdf=BUS:DEVICE.FUNCTION" : "range=START+SIZE");
 	case CSPMU_REASON_EMPTY_WINDOW:
 		return cspmu__fail(
-			context, place_of(event, draft, CSPMU_ROLE_WINDOW_ENABLE),
+			context, place_of(event, resolved, CSPMU_ROLE_WINDOW_ENABLE),
 			CSPMU_ERROR_CONFLICT,
 			"%s with a %s of 0 would match every address; give the mask, or write range=START+SIZE",
 			other, field);
@@ -104,9 +104,9 @@ bool cspmu__is_cycles(const struct cspmu_pmu *pmu, const uint64_t *words)
 	return cspmu__unpack(pmu->role[CSPMU_ROLE_EVENT], words) == pmu->model->cycles_code;
 }
 
-/* Refuse what would miscount. @draft, which may be NULL, tells where the fault was typed. */
+/* Refuse what would miscount. @resolved, which may be NULL, tells where the fault was typed. */
 int cspmu__check_event(struct context *context, const struct cspmu_event *event,
-		       const struct draft *draft)
+		       const struct resolved_terms *resolved)
 {
 	const struct cspmu_pmu *pmu = event->pmu;
 	struct cspmu_verdict verdict;
@@ -122,34 +122,34 @@ int cspmu__check_event(struct context *context, const struct cspmu_event *event,
 	}
 	for (unsigned int word = 0; word < CSPMU_WORDS; word++)
 		if (event->word[word] & ~pmu->field_bits[word])
-			return fail_stray(context, event, draft, word);
+			return fail_stray(context, event, resolved, word);
 	config = cspmu__model_config(event);
-	verdict = cspmu_model_check(pmu->model, &config, pmu->has_cycles);
-	return verdict.reason ? fail_verdict(context, event, draft, &verdict) : 0;
+	verdict = cspmu_model_check(pmu->model, &config, pmu->resources.cycle_counter);
+	return verdict.reason ? fail_verdict(context, event, resolved, &verdict) : 0;
 }
 
 /* A set of one-bit fields that was mentioned, yet has none set, selects everything. */
 static void warn_none_chosen(struct context *context, const struct cspmu_event *event,
-			     const struct draft *draft, enum cspmu_role role)
+			     const struct resolved_terms *resolved, enum cspmu_role role)
 {
 	const struct cspmu_pmu *pmu = event->pmu;
 	struct cspmu_error *warning;
 	size_t listed = 0;
 
-	if (!draft->place[role].text)
+	if (!resolved->place[role].text)
 		return;
 	for (size_t i = 0; i < pmu->field_count; i++)
 		if (has_role(&pmu->fields[i], role) && cspmu__unpack(&pmu->fields[i], event->word))
 			return;
-	warning = cspmu__warn(context, draft->place[role],
+	warning = cspmu__warn(context, resolved->place[role],
 			      "%.*s alone excludes nothing: with no %s set, all are counted",
-			      SHOWN(draft->place[role]),
+			      SHOWN(resolved->place[role]),
 			      role == CSPMU_ROLE_SOURCE ? "source" : "destination");
 	for (size_t i = 0; i < pmu->field_count; i++) {
 		const struct cspmu_field *field = &pmu->fields[i].public;
 
 		if (has_role(&pmu->fields[i], role) &&
-		    !(draft->sum.touched[field->word] & field->bits))
+		    !(resolved->sum.touched[field->word] & field->bits))
 			cspmu__append(warning, "%s%s",
 				      listed++ ? "," : "; name the rest instead: ", field->name);
 	}
@@ -161,7 +161,7 @@ static uint64_t role_value(const struct cspmu_event *event, enum cspmu_role role
 }
 
 static void warn_window(struct context *context, const struct cspmu_event *event,
-			const struct draft *draft)
+			const struct resolved_terms *resolved)
 {
 	uint64_t base = role_value(event, CSPMU_ROLE_WINDOW_BASE);
 	uint64_t mask = role_value(event, CSPMU_ROLE_WINDOW_MASK);
@@ -170,28 +170,28 @@ static void warn_window(struct context *context, const struct cspmu_event *event
 		return;
 	if (mask != UINT64_MAX << __builtin_ctzll(mask))
 		cspmu__warn(
-			context, place_of(event, draft, CSPMU_ROLE_WINDOW_MASK),
+			context, place_of(event, resolved, CSPMU_ROLE_WINDOW_MASK),
 			"the mask 0x%" PRIx64
 			" has clear upper bits, so it also matches other address ranges; 0x%" PRIx64
 			" matches only one",
 			mask, UINT64_MAX << __builtin_ctzll(mask));
 	else if (base & ~mask)
 		cspmu__warn(
-			context, place_of(event, draft, CSPMU_ROLE_WINDOW_BASE),
+			context, place_of(event, resolved, CSPMU_ROLE_WINDOW_BASE),
 			"the mask ignores the base's low bits, so the window starts at 0x%" PRIx64,
 			base & mask);
 	if (role_value(event, CSPMU_ROLE_PORTS))
 		cspmu__warn(
-			context, place_of(event, draft, CSPMU_ROLE_PORTS),
+			context, place_of(event, resolved, CSPMU_ROLE_PORTS),
 			"with ports and a window, traffic that matches either is counted, not only what matches both (unconfirmed on hardware)");
 }
 
 /* Zero is a valid device, so to the driver half of the filter looks like all of it, or none. */
 static void warn_half_device(struct context *context, const struct cspmu_event *event,
-			     const struct draft *draft)
+			     const struct resolved_terms *resolved)
 {
-	struct span device = draft->place[CSPMU_ROLE_DEVICE];
-	struct span enable = draft->place[CSPMU_ROLE_DEVICE_ENABLE];
+	struct substring device = resolved->place[CSPMU_ROLE_DEVICE];
+	struct substring enable = resolved->place[CSPMU_ROLE_DEVICE_ENABLE];
 	bool enabled = role_value(event, CSPMU_ROLE_DEVICE_ENABLE);
 
 	if (device.text && !enable.text && !enabled)
@@ -207,29 +207,29 @@ static void warn_half_device(struct context *context, const struct cspmu_event *
 }
 
 static void warn_withdrawn(struct context *context, const struct cspmu_event *event,
-			   const struct draft *draft)
+			   const struct resolved_terms *resolved)
 {
 	const char *reason;
 
 	/* Only the kernel's driver, which gives no aliases, ever listed them. */
-	if (event->pmu->alias || !draft->named.text)
+	if (event->pmu->alias || !resolved->named.text)
 		return;
-	reason = cspmu__why_withdrawn(event->pmu->model, draft->named);
+	reason = cspmu__why_withdrawn(event->pmu->model, resolved->named);
 	if (reason)
-		cspmu__warn(context, draft->named, "%.*s may count nothing useful: %s",
-			    SHOWN(draft->named), reason);
+		cspmu__warn(context, resolved->named, "%.*s may count nothing useful: %s",
+			    SHOWN(resolved->named), reason);
 }
 
 void cspmu__warn_event(struct context *context, const struct cspmu_event *event,
-		       const struct draft *draft)
+		       const struct resolved_terms *resolved)
 {
-	struct span ports = draft->place[CSPMU_ROLE_PORTS];
+	struct substring ports = resolved->place[CSPMU_ROLE_PORTS];
 
-	warn_withdrawn(context, event, draft);
-	warn_none_chosen(context, event, draft, CSPMU_ROLE_SOURCE);
-	warn_none_chosen(context, event, draft, CSPMU_ROLE_DESTINATION);
-	warn_window(context, event, draft);
-	warn_half_device(context, event, draft);
+	warn_withdrawn(context, event, resolved);
+	warn_none_chosen(context, event, resolved, CSPMU_ROLE_SOURCE);
+	warn_none_chosen(context, event, resolved, CSPMU_ROLE_DESTINATION);
+	warn_window(context, event, resolved);
+	warn_half_device(context, event, resolved);
 	if (ports.text && !role_value(event, CSPMU_ROLE_PORTS) &&
 	    !role_value(event, CSPMU_ROLE_DEVICE_ENABLE) &&
 	    !role_value(event, CSPMU_ROLE_WINDOW_ENABLE))

@@ -24,6 +24,7 @@ void cspmu_set_free(struct cspmu_set *set)
 	for (size_t i = 0; i < set->count; i++)
 		cspmu__pmu_free(set->pmus[i]);
 	cspmu_set_free(set->unlisted);
+	cspmu_set_free(set->by_model);
 	free(set->pmus);
 	free(set);
 }
@@ -69,13 +70,19 @@ static int insert(struct context *context, struct cspmu_set *set, struct cspmu_p
 struct listing {
 	struct cspmu_set *set;
 	char *folder;
+	bool only_our_driver;
 };
 
 static int add_folder(struct context *context, void *data, const char *name)
 {
 	struct listing *listing = data;
+	struct cspmu_pmu *pmu = cspmu__pmu_new(name, listing->folder);
 
-	return insert(context, listing->set, cspmu__pmu_new(name, listing->folder));
+	if (pmu && listing->only_our_driver && cspmu__pmu_trust_model(pmu)) {
+		cspmu__pmu_free(pmu);
+		pmu = NULL;
+	}
+	return insert(context, listing->set, pmu);
 }
 
 struct cspmu_set *cspmu_set_open(const char *sysfs, struct cspmu_error *error)
@@ -90,6 +97,8 @@ struct cspmu_set *cspmu_set_open(const char *sysfs, struct cspmu_error *error)
 		cspmu__fail_memory(&context);
 		return NULL;
 	}
+	/* A copy of /sys may have been edited, so all of it is read. */
+	listing.only_our_driver = !strcmp(root, "/sys") && cspmu__only_our_driver();
 	/* A kernel without perf has no such folder, and so no PMUs. */
 	status = cspmu__each_file(&context, -1, root, DEVICES, !sysfs, add_folder, &listing);
 	free(listing.folder);

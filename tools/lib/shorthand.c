@@ -7,29 +7,30 @@
 
 static const char units[] = "kmgtpe";
 
-static bool take_hex(struct span *rest, uint64_t *value)
+static bool take_hex(struct substring *rest, uint64_t *value)
 {
 	return !cspmu__take_number(rest, 16, value);
 }
 
-static bool scan_bdf(struct span rest, int64_t *segment, uint64_t part[3])
+static bool scan_bdf(struct substring rest, int64_t *segment, uint64_t part[3])
 {
 	uint64_t third;
 
 	*segment = -1;
-	if (!take_hex(&rest, &part[0]) || !span_take(&rest, ':') || !take_hex(&rest, &part[1]))
+	if (!take_hex(&rest, &part[0]) || !substring_take(&rest, ':') || !take_hex(&rest, &part[1]))
 		return false;
-	if (span_take(&rest, ':')) {
+	if (substring_take(&rest, ':')) {
 		if (!take_hex(&rest, &third) || part[0] > UINT32_MAX)
 			return false;
 		*segment = part[0];
 		part[0] = part[1];
 		part[1] = third;
 	}
-	return span_take(&rest, '.') && take_hex(&rest, &part[2]) && !rest.length;
+	return substring_take(&rest, '.') && take_hex(&rest, &part[2]) && !rest.length;
 }
 
-int cspmu__parse_bdf(struct context *context, struct span text, int64_t *segment, uint16_t *bdf)
+int cspmu__parse_bdf(struct context *context, struct substring text, int64_t *segment,
+		     uint16_t *bdf)
 {
 	static const char *const names[] = { "bus", "device", "function" };
 	static const unsigned int max[] = { 0xff, 0x1f, 7 };
@@ -49,14 +50,14 @@ int cspmu__parse_bdf(struct context *context, struct span text, int64_t *segment
 	return 0;
 }
 
-static bool take_port(struct span *rest, uint64_t *port)
+static bool take_port(struct substring *rest, uint64_t *port)
 {
-	span_skip_space(rest);
+	substring_skip_space(rest);
 	/* "0x3" is surely meant as a mask. */
-	return !span_starts(*rest, "0x") && !cspmu__take_number(rest, 10, port);
+	return !substring_starts(*rest, "0x") && !cspmu__take_number(rest, 10, port);
 }
 
-static int fail_ports(struct context *context, struct span text)
+static int fail_ports(struct context *context, struct substring text)
 {
 	return cspmu__fail(
 		context, text, CSPMU_ERROR_VALUE,
@@ -64,9 +65,9 @@ static int fail_ports(struct context *context, struct span text)
 		SHOWN(text));
 }
 
-int cspmu__parse_ports(struct context *context, struct span text, uint64_t *mask)
+int cspmu__parse_ports(struct context *context, struct substring text, uint64_t *mask)
 {
-	struct span rest = text;
+	struct substring rest = text;
 	uint64_t first, last;
 
 	*mask = 0;
@@ -74,7 +75,7 @@ int cspmu__parse_ports(struct context *context, struct span text, uint64_t *mask
 		if (!take_port(&rest, &first))
 			return fail_ports(context, text);
 		last = first;
-		if (span_take(&rest, '-') && !take_port(&rest, &last))
+		if (substring_take(&rest, '-') && !take_port(&rest, &last))
 			return fail_ports(context, text);
 		if (first > last)
 			return cspmu__fail(context, text, CSPMU_ERROR_VALUE,
@@ -85,43 +86,43 @@ int cspmu__parse_ports(struct context *context, struct span text, uint64_t *mask
 			return cspmu__fail(context, text, CSPMU_ERROR_NO_NAME,
 					   "there is no port %" PRIu64, last);
 		*mask |= (UINT64_MAX >> (63 - last)) & (UINT64_MAX << first);
-	} while (span_take(&rest, '+'));
+	} while (substring_take(&rest, '+'));
 	return rest.length ? fail_ports(context, text) : 0;
 }
 
 /* A number, then perhaps K, M and so on, which are powers of 1024 with or without "B" or "iB". */
-static bool take_size(struct span *rest, uint64_t *size)
+static bool take_size(struct substring *rest, uint64_t *size)
 {
 	if (cspmu__take_number(rest, 10, size))
 		return false;
 	for (size_t i = 0; units[i]; i++) {
-		if (span_take(rest, units[i])) {
+		if (substring_take(rest, units[i])) {
 			if (__builtin_mul_overflow(*size, UINT64_C(1) << 10 * (i + 1), size))
 				return false;
-			span_take(rest, 'i');
+			substring_take(rest, 'i');
 			break;
 		}
 	}
-	span_take(rest, 'b');
+	substring_take(rest, 'b');
 	return true;
 }
 
-static bool is_hex(struct span text, uint64_t *value)
+static bool is_hex(struct substring text, uint64_t *value)
 {
 	return take_hex(&text, value) && !text.length;
 }
 
-static bool is_size(struct span text, uint64_t *value)
+static bool is_size(struct substring text, uint64_t *value)
 {
 	return take_size(&text, value) && !text.length;
 }
 
 /* Whether @text, without 0x, reads as a hexadecimal number that START+SIZE would not take it for. */
-static bool differs_in_hex(struct span text, uint64_t *hex)
+static bool differs_in_hex(struct substring text, uint64_t *hex)
 {
 	uint64_t value;
 
-	return is_hex(text, hex) && !span_starts(text, "0x") &&
+	return is_hex(text, hex) && !substring_starts(text, "0x") &&
 	       (!is_size(text, &value) || value != *hex);
 }
 
@@ -131,7 +132,7 @@ static bool is_power_of_two(uint64_t value)
 }
 
 /* Offer the spellings of @part, which stands between @before and @after in a range. */
-static int fail_ambiguous(struct context *context, struct span part, const char *before,
+static int fail_ambiguous(struct context *context, struct substring part, const char *before,
 			  const char *after)
 {
 	uint64_t hex = 0, decimal;
@@ -148,7 +149,7 @@ static int fail_ambiguous(struct context *context, struct span part, const char 
 	return -1;
 }
 
-static int fail_not_range(struct context *context, struct span text)
+static int fail_not_range(struct context *context, struct substring text)
 {
 	return cspmu__fail(
 		context, text, CSPMU_ERROR_VALUE,
@@ -156,11 +157,11 @@ static int fail_not_range(struct context *context, struct span text)
 		SHOWN(text));
 }
 
-static int scan_start_and_size(struct context *context, struct span text, const char *plus,
+static int scan_start_and_size(struct context *context, struct substring text, const char *plus,
 			       uint64_t *first, uint64_t *last)
 {
-	struct span start = cspmu__trim(span_between(text.text, plus));
-	struct span length = cspmu__trim(span_between(plus + 1, text.text + text.length));
+	struct substring start = cspmu__trim(substring_between(text.text, plus));
+	struct substring length = cspmu__trim(substring_between(plus + 1, text.text + text.length));
 	char other[128];
 	uint64_t size;
 
@@ -186,13 +187,14 @@ static int scan_start_and_size(struct context *context, struct span text, const 
 	return 0;
 }
 
-static bool scan_ends(struct span rest, unsigned int base, uint64_t *first, uint64_t *last)
+static bool scan_ends(struct substring rest, unsigned int base, uint64_t *first, uint64_t *last)
 {
-	return !cspmu__take_number(&rest, base, first) && span_take(&rest, '-') &&
+	return !cspmu__take_number(&rest, base, first) && substring_take(&rest, '-') &&
 	       !cspmu__take_number(&rest, base, last) && !rest.length;
 }
 
-static int scan_range(struct context *context, struct span text, uint64_t *first, uint64_t *last)
+static int scan_range(struct context *context, struct substring text, uint64_t *first,
+		      uint64_t *last)
 {
 	const char *plus = memchr(text.text, '+', text.length);
 	uint64_t decimal_first, decimal_last;
@@ -222,7 +224,8 @@ static void append_window(struct cspmu_error *error, uint64_t base, unsigned int
 }
 
 /* Name the smallest window around the range, and the largest inside it. */
-static int fail_inexact(struct context *context, struct span text, uint64_t first, uint64_t last)
+static int fail_inexact(struct context *context, struct substring text, uint64_t first,
+			uint64_t last)
 {
 	unsigned int order = 64 - __builtin_clzll(first ^ last);
 	struct cspmu_error *error = context->error;
@@ -250,7 +253,8 @@ static int fail_inexact(struct context *context, struct span text, uint64_t firs
 	return -1;
 }
 
-int cspmu__parse_range(struct context *context, struct span text, uint64_t *base, uint64_t *mask)
+int cspmu__parse_range(struct context *context, struct substring text, uint64_t *base,
+		       uint64_t *mask)
 {
 	uint64_t first = 0, last = 0, low;
 
@@ -270,25 +274,25 @@ int cspmu__parse_range(struct context *context, struct span text, uint64_t *base
 int cspmu_parse_bdf(const char *text, int64_t *segment, uint16_t *bdf, struct cspmu_error *error)
 {
 	struct context context = { .text = text, .error = error };
-	struct span input;
+	struct substring input;
 
-	return cspmu__scan_input(&context, &input) ?:
-						     cspmu__parse_bdf(&context, input, segment, bdf);
+	return cspmu__check_input(&context, &input) ?:
+						      cspmu__parse_bdf(&context, input, segment, bdf);
 }
 
 int cspmu_parse_ports(const char *text, uint64_t *mask, struct cspmu_error *error)
 {
 	struct context context = { .text = text, .error = error };
-	struct span input;
+	struct substring input;
 
-	return cspmu__scan_input(&context, &input) ?: cspmu__parse_ports(&context, input, mask);
+	return cspmu__check_input(&context, &input) ?: cspmu__parse_ports(&context, input, mask);
 }
 
 int cspmu_parse_range(const char *text, uint64_t *base, uint64_t *mask, struct cspmu_error *error)
 {
 	struct context context = { .text = text, .error = error };
-	struct span input;
+	struct substring input;
 
-	return cspmu__scan_input(&context, &input) ?:
-						     cspmu__parse_range(&context, input, base, mask);
+	return cspmu__check_input(&context, &input) ?:
+						      cspmu__parse_range(&context, input, base, mask);
 }

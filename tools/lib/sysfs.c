@@ -33,9 +33,9 @@ static int open_below(int top, const char *path, const char *full, int flags)
 	return top < 0 ? open(full, flags) : openat(top, full + strlen(path) + 1, flags);
 }
 
-static ssize_t read_all(const struct cspmu_pmu *pmu, const char *path, char *text)
+/* Read a file into FILE_SIZE bytes, and close it. @fd is -1 if it could not be opened. */
+static ssize_t read_all(int fd, char *text)
 {
-	int fd = open_below(pmu->folder, pmu->path, path, 0);
 	ssize_t length;
 	int saved;
 
@@ -46,6 +46,21 @@ static ssize_t read_all(const struct cspmu_pmu *pmu, const char *path, char *tex
 	close(fd);
 	errno = saved;
 	return length;
+}
+
+/*
+ * Whether every CoreSight PMU of this machine belongs to our module, in this library's version. The
+ * kernel's driver uses the same names, so it must not even be registered.
+ */
+bool cspmu__only_our_driver(void)
+{
+	static const char version[] = CSPMU_VERSION "\n";
+	char text[FILE_SIZE];
+	ssize_t length = read_all(open_below(-1, NULL, "/sys/module/cspmu/version", 0), text);
+
+	return length == sizeof(version) - 1 && !memcmp(text, version, length) &&
+	       access("/sys/bus/platform/drivers/arm-cs-arch-pmu", F_OK) && errno == ENOENT &&
+	       !access("/sys/bus/platform/drivers/cspmu", F_OK);
 }
 
 /**
@@ -68,7 +83,8 @@ int cspmu__read(struct context *context, const struct cspmu_pmu *pmu, const char
 		return cspmu__fail(context, NOWHERE, CSPMU_ERROR_NO_NAME,
 				   "%s is offline, so it has no file %s%s", pmu->name, folder,
 				   file);
-	length = join(path, pmu->path, folder, file) ?: read_all(pmu, path, text);
+	length = join(path, pmu->path, folder, file) ?:
+			 read_all(open_below(pmu->folder, pmu->path, path, 0), text);
 	if (length < 0)
 		return fail_read(context, path);
 	if (length == FILE_SIZE || memchr(text, '\0', length))
@@ -100,7 +116,7 @@ int cspmu__read_listed(struct context *context, const struct cspmu_pmu *pmu, con
 int cspmu__fail_damaged(struct context *context, const struct cspmu_pmu *pmu, const char *folder,
 			const char *file, const char *text, const char *expected)
 {
-	struct span shown = { text, strcspn(text, "\r\n") };
+	struct substring shown = { text, strcspn(text, "\r\n") };
 
 	return cspmu__fail(context, NOWHERE, CSPMU_ERROR_SYSFS,
 			   "%s/%s%s is damaged: it holds \"%.*s%s\"; %s", pmu->path, folder, file,
@@ -113,7 +129,7 @@ int cspmu__read_number(struct context *context, const struct cspmu_pmu *pmu, con
 {
 	char text[FILE_SIZE];
 	int length = cspmu__read(context, pmu, "", file, text);
-	struct span rest = { text, length };
+	struct substring rest = { text, length };
 	uint64_t number;
 
 	if (length < 0)

@@ -8,36 +8,37 @@
 #define MAX_HEX_DIGITS 16
 
 /* A value runs to the next comma that is outside quotes. */
-static struct span take_value(struct span *rest)
+static struct substring take_value(struct substring *rest)
 {
 	const char *end = rest->text + rest->length, *from, *comma;
-	struct span value;
+	struct substring value;
 
-	span_skip_space(rest);
+	substring_skip_space(rest);
 	from = rest->text;
 	if (rest->length && (*from == '\'' || *from == '"'))
 		from = memchr(from + 1, *from, rest->length - 1) ?: from;
 	comma = memchr(from, ',', end - from) ?: end;
-	value = span_between(rest->text, comma);
-	span_advance(rest, value.length);
+	value = substring_between(rest->text, comma);
+	substring_advance(rest, value.length);
 	return value.length ? cspmu__trim(value) : value;
 }
 
 /* Take "name" or "name=value", and check that a comma or the end follows. */
-int cspmu__take_term(struct context *context, struct span *rest, struct term *term)
+int cspmu__take_term(struct context *context, struct substring *rest, struct term *term)
 {
 	term->name = cspmu__take_name(rest, NAME_IN_TERM);
 	term->whole = term->name;
 	term->value = NOWHERE;
 	if (!term->name.length && rest->length && *rest->text == '@')
 		return cspmu__fail(
-			context, (struct span){ rest->text, 1 }, CSPMU_ERROR_SYNTAX,
+			context, (struct substring){ rest->text, 1 }, CSPMU_ERROR_SYNTAX,
 			"@ names a sink for trace, and these events only count; leave it out");
 	if (!term->name.length)
 		return cspmu__fail_expected(context, *rest, "an event or a field");
-	if (span_take(rest, '=')) {
+	if (substring_take(rest, '=')) {
 		term->value = take_value(rest);
-		term->whole = span_between(term->name.text, term->value.text + term->value.length);
+		term->whole =
+			substring_between(term->name.text, term->value.text + term->value.length);
 		if (!term->value.length)
 			return cspmu__fail(context, term->whole, CSPMU_ERROR_SYNTAX,
 					   "a value must follow %.*s=", SHOWN(term->name));
@@ -48,8 +49,8 @@ int cspmu__take_term(struct context *context, struct span *rest, struct term *te
 }
 
 /* @field is NULL for a whole word. */
-int cspmu__fail_too_big(struct context *context, const struct cspmu_pmu *pmu, struct span place,
-			struct span shown, const struct field *field)
+int cspmu__fail_too_big(struct context *context, const struct cspmu_pmu *pmu,
+			struct substring place, struct substring shown, const struct field *field)
 {
 	uint64_t max = field ? field->public.max : UINT64_MAX;
 	int width = __builtin_popcountll(max);
@@ -62,15 +63,15 @@ int cspmu__fail_too_big(struct context *context, const struct cspmu_pmu *pmu, st
 	return -1;
 }
 
-static bool is_number(struct span text, unsigned int base, uint64_t *value)
+static bool is_number(struct substring text, unsigned int base, uint64_t *value)
 {
 	return !cspmu__take_number(&text, base, value) && !text.length;
 }
 
 static int fail_operator(struct context *context, const struct term *term, uint64_t max)
 {
-	struct span operand =
-		cspmu__trim((struct span){ term->value.text + 1, term->value.length - 1 });
+	struct substring operand =
+		cspmu__trim((struct substring){ term->value.text + 1, term->value.length - 1 });
 	bool negative = *term->value.text == '-';
 	uint64_t value;
 
@@ -88,7 +89,7 @@ static int fail_operator(struct context *context, const struct term *term, uint6
 static int fail_not_number(struct context *context, const struct term *term,
 			   const struct field *field)
 {
-	struct span text = term->value;
+	struct substring text = term->value;
 	struct context quiet = {};
 	int64_t segment;
 	uint64_t value;
@@ -110,7 +111,7 @@ static int fail_not_number(struct context *context, const struct term *term,
 }
 
 /* Whether decimal @digits look like what lspci prints, in hexadecimal, for such a field. */
-static bool looks_hexadecimal(const struct field *field, struct span digits)
+static bool looks_hexadecimal(const struct field *field, struct substring digits)
 {
 	if (has_role(field, CSPMU_ROLE_DEVICE))
 		return digits.length == strlen("8100");
@@ -122,17 +123,17 @@ static bool looks_hexadecimal(const struct field *field, struct span digits)
 int cspmu__term_number(struct context *context, const struct cspmu_pmu *pmu,
 		       const struct term *term, const struct field *field, uint64_t *value)
 {
-	struct span rest = term->value, digits;
+	struct substring rest = term->value, digits;
 	enum number_fault fault;
 
-	span_take(&rest, '+');
+	substring_take(&rest, '+');
 	digits = rest;
 	fault = cspmu__take_number(&rest, 10, value);
 	if (fault == NUMBER_NONE || rest.length)
 		return fail_not_number(context, term, field);
 	if (fault == NUMBER_TOO_BIG || (field && *value > field->public.max))
 		return cspmu__fail_too_big(context, pmu, term->value, term->whole, field);
-	if (span_starts(digits, "0x")) {
+	if (substring_starts(digits, "0x")) {
 		if (digits.length > strlen("0x") + MAX_HEX_DIGITS)
 			return cspmu__fail(
 				context, digits, CSPMU_ERROR_VALUE,
@@ -147,9 +148,9 @@ int cspmu__term_number(struct context *context, const struct cspmu_pmu *pmu,
 }
 
 /* Whether perf takes @label after name= without quotes. */
-bool cspmu__is_bare_label(struct span label)
+bool cspmu__is_bare_label(struct substring label)
 {
-	struct span rest = label;
+	struct substring rest = label;
 	uint64_t value;
 
 	if (cspmu__take_name(&rest, NAME_IN_TERM).length != label.length)
@@ -159,9 +160,9 @@ bool cspmu__is_bare_label(struct span label)
 }
 
 /* The value of name=, less its quotes. Only what perf takes is taken, so that it can be passed on. */
-int cspmu__term_label(struct context *context, const struct term *term, struct span *label)
+int cspmu__term_label(struct context *context, const struct term *term, struct substring *label)
 {
-	struct span text = term->value, rest;
+	struct substring text = term->value, rest;
 	bool quoted;
 
 	if (!text.text)
@@ -171,7 +172,7 @@ int cspmu__term_label(struct context *context, const struct term *term, struct s
 	quoted = text.length > 2 && (*text.text == '\'' || *text.text == '"') &&
 		 text.text[text.length - 1] == *text.text;
 	if (quoted)
-		text = (struct span){ text.text + 1, text.length - 2 };
+		text = (struct substring){ text.text + 1, text.length - 2 };
 	rest = text;
 	if (cspmu__take_name(&rest, quoted ? NAME_QUOTED : NAME_IN_TERM).length != text.length)
 		return cspmu__fail(

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "defaults.h"
+#include "groups.h"
 
 #define MOST_METRICS 64
 #define BIT_OF(index) (UINT64_C(1) << (index))
@@ -15,10 +16,11 @@ enum priority {
 	NEVER,
 };
 
-/* An event and the destination that it is filtered by, which take one counter. */
-struct counter {
-	const char *event;
-	const char *destination;
+/* The events of each of a PMU's metrics, when it is counted for the whole PMU. */
+struct candidates {
+	const struct metric_pmu *pmu;
+	struct wanted_event events[MOST_METRICS][CSPMU_METRIC_TERMS];
+	size_t nr_events[MOST_METRICS];
 };
 
 bool metric_is_of_memory(const struct cspmu_model_metric *metric)
@@ -26,45 +28,18 @@ bool metric_is_of_memory(const struct cspmu_model_metric *metric)
 	return metric->formula == CSPMU_FORMULA_BANDWIDTH && metric->dst;
 }
 
-bool metric_covers(const struct cspmu_model_metric *metric, const char *destination)
+static bool fits(const struct candidates *candidates, uint64_t chosen)
 {
-	for (const char *word = metric->dst; word && *word; word += *word == '+') {
-		size_t length = strcspn(word, "+");
-
-		if (length == strlen(destination) && !strncmp(word, destination, length))
-			return true;
-		word += length;
-	}
-	return false;
-}
-
-static size_t add_counter(struct counter *counters, size_t count, struct counter counter)
-{
-	for (size_t i = 0; i < count; i++)
-		if (!strcmp(counters[i].event, counter.event) &&
-		    !strcmp(counters[i].destination, counter.destination))
-			return count;
-	counters[count] = counter;
-	return count + 1;
-}
-
-static bool fits(const struct metric_pmu *pmu, uint64_t chosen)
-{
-	struct counter counters[MOST_METRICS * CSPMU_METRIC_TERMS];
+	struct wanted_event events[MOST_METRICS * CSPMU_METRIC_TERMS];
 	size_t count = 0;
 
 	for (; chosen; chosen &= chosen - 1) {
-		const struct cspmu_model_metric *metric =
-			&pmu->metrics->metrics[__builtin_ctzll(chosen)];
-		const char *destination = pmu->metrics->destinations ? metric->dst : NULL;
+		int metric = __builtin_ctzll(chosen);
 
-		for (size_t i = 0; i < formula_info[metric->formula].terms; i++)
-			if (strcmp(metric->terms[i], "cycles"))
-				count = add_counter(
-					counters, count,
-					(struct counter){ metric->terms[i], destination ?: "" });
+		for (size_t i = 0; i < candidates->nr_events[metric]; i++)
+			events[count++] = candidates->events[metric][i];
 	}
-	return count <= (pmu->counters ?: ASSUMED_COUNTERS);
+	return events_fit(candidates->pmu, events, count);
 }
 
 static enum priority priority_of(const struct metric_pmu *pmu,
@@ -87,23 +62,24 @@ static uint64_t join_memories(const struct cspmu_model_metric *metrics, uint64_t
 			continue;
 		joint |= BIT_OF(i);
 		for (size_t j = 0; metrics[j].name; j++)
-			if (metrics[j].dst && metric_covers(&metrics[i], metrics[j].dst))
+			if (metrics[j].dst && labels_include(metrics[i].dst, metrics[j].dst))
 				memories &= ~BIT_OF(j);
 	}
 	return memories | joint;
 }
 
-/* Add the candidates that fit, in order. Rows with one name add up, so they are taken together. */
-static uint64_t add_what_fits(const struct metric_pmu *pmu, uint64_t chosen, uint64_t candidates)
+/* Add the @offered metrics that fit, in order. Rows with one name add up, so they go together. */
+static uint64_t add_what_fits(const struct candidates *candidates, uint64_t chosen,
+			      uint64_t offered)
 {
-	const struct cspmu_model_metric *metrics = pmu->metrics->metrics;
+	const struct cspmu_model_metric *metrics = candidates->pmu->metrics->metrics;
 	uint64_t rows = 0;
 
 	for (size_t i = 0; metrics[i].name; i++) {
-		rows |= candidates & BIT_OF(i);
+		rows |= offered & BIT_OF(i);
 		if (metrics[i + 1].name && !strcmp(metrics[i].name, metrics[i + 1].name))
 			continue;
-		if (rows && fits(pmu, chosen | rows))
+		if (rows && fits(candidates, chosen | rows))
 			chosen |= rows;
 		rows = 0;
 	}
@@ -113,13 +89,23 @@ static uint64_t add_what_fits(const struct metric_pmu *pmu, uint64_t chosen, uin
 uint64_t default_metrics(const struct metric_pmu *pmu)
 {
 	const struct cspmu_model_metric *metrics = pmu->metrics->metrics;
+	struct candidates candidates;
 	uint64_t rows[NEVER + 1] = {};
 
-	for (size_t i = 0; metrics[i].name; i++)
+	candidates.pmu = pmu;
+	for (size_t i = 0; metrics[i].name; i++) {
+		const struct event_filters filters = { .destinations = metrics[i].dst };
+
 		rows[priority_of(pmu, &metrics[i])] |= BIT_OF(i);
-	if (!fits(pmu, rows[DRAM] | rows[OTHER_MEMORY]))
+		candidates.nr_events[i] =
+			metrics[i].flags & CSPMU_EXTRA ?
+				0 :
+				events_of_metric(pmu, &metrics[i], &filters, candidates.events[i]);
+	}
+	if (!fits(&candidates, rows[DRAM] | rows[OTHER_MEMORY]))
 		rows[OTHER_MEMORY] = join_memories(metrics, rows[OTHER_MEMORY]);
 	/* A DRAM total that lacked a term would be too low, so those are taken in any case. */
-	return add_what_fits(pmu, add_what_fits(pmu, rows[DRAM], rows[OTHER_MEMORY]),
+	return add_what_fits(&candidates,
+			     add_what_fits(&candidates, rows[DRAM], rows[OTHER_MEMORY]),
 			     rows[THE_REST]);
 }

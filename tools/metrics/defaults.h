@@ -3,7 +3,7 @@
 #ifndef METRICS_DEFAULTS_H
 #define METRICS_DEFAULTS_H
 
-#include "planner.h"
+#include "pmu.h"
 
 /*
  * A bit for each row of the PMU's metrics. Their events fit its counters together. The set depends
@@ -13,7 +13,5 @@ uint64_t default_metrics(const struct metric_pmu *pmu);
 
 /* Whether it is the bandwidth to some kind of memory. */
 bool metric_is_of_memory(const struct cspmu_model_metric *metric);
-/* Whether @destination is the metric's, or one of them. */
-bool metric_covers(const struct cspmu_model_metric *metric, const char *destination);
 
 #endif

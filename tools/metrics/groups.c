@@ -1,210 +1,182 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Packing the probes of one PMU into groups that fit its counters. */
-#include <inttypes.h>
-#include <stdio.h>
+/* Packing the events of one PMU into groups that fit its counters. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/message.h"
 #include "groups.h"
+#include "models/fit.h"
 
 /* Only so many of the latest groups are tried, which keeps the work linear in the events. */
 #define SEARCHED_GROUPS 256
 
-struct group {
-	struct term *terms;
-	size_t nr_terms;
+/* @raw is the user's own event, which is never merged with an equal one; or NULL. */
+struct member {
+	struct wanted_event event;
+	const struct plan_event *raw;
+};
+
+struct packed_group {
+	struct cspmu_claims claims;
+	struct member *members;
+	size_t nr_members;
 	size_t first_event;
 };
 
-/* Where a term of a probe went. */
-struct seat {
-	size_t probe;
+/* Which member of which group counts one term of a meter. */
+struct term_position {
+	size_t meter;
 	size_t term;
 	size_t group;
 	size_t member;
 };
 
-struct groups {
+struct packing {
 	const struct metric_pmu *pmu;
-	struct group *groups;
+	struct packed_group *groups;
 	size_t nr_groups;
-	struct seat *seats;
-	size_t nr_seats;
+	struct term_position *positions;
+	size_t nr_positions;
 };
 
-struct groups *groups_new(const struct metric_pmu *pmu)
+static bool claim(const struct metric_pmu *pmu, struct cspmu_claims *claims,
+		  const struct wanted_event *event)
 {
-	struct groups *groups = xcalloc(1, sizeof(*groups));
+	const struct cspmu_resources resources = {
+		.counters = pmu->counters ?: ASSUMED_COUNTERS,
+		.cycle_counter = !pmu->no_cycles,
+		.windows = pmu->windows,
+	};
 
-	groups->pmu = pmu;
-	return groups;
+	return cspmu_claim(&resources, claims, &event->setting) == CSPMU_FITS;
 }
 
-static struct cspmu_setting setting_of(const struct metric_pmu *pmu, const struct term *term)
+static bool are_equal(const struct wanted_event *a, const struct wanted_event *b)
 {
-	return pmu->model ? cspmu_model_setting(pmu->model, &term->config) :
-			    (struct cspmu_setting){};
+	return !memcmp(&a->config, &b->config, sizeof(a->config));
 }
 
-static size_t find_member(const struct group *group, const struct term *term)
+bool events_fit(const struct metric_pmu *pmu, const struct wanted_event *events, size_t count)
+{
+	struct cspmu_claims claims = {};
+
+	for (size_t i = 0; i < count; i++) {
+		size_t first = 0;
+
+		while (!are_equal(&events[first], &events[i]))
+			first++;
+		if (first == i && !claim(pmu, &claims, &events[i]))
+			return false;
+	}
+	return true;
+}
+
+struct packing *packing_new(const struct metric_pmu *pmu)
+{
+	struct packing *packing = xcalloc(1, sizeof(*packing));
+
+	packing->pmu = pmu;
+	return packing;
+}
+
+/* The index of the member that equals @event, or else the number of members. */
+static size_t find_member(const struct packed_group *group, const struct wanted_event *event)
 {
 	size_t i = 0;
 
-	while (i < group->nr_terms &&
-	       (term->raw || memcmp(&group->terms[i].config, &term->config, sizeof(term->config))))
+	while (i < group->nr_members &&
+	       (group->members[i].raw || !are_equal(&group->members[i].event, event)))
 		i++;
 	return i;
 }
 
-/* How many events @group would gain, or -1 if the PMU could not count them all at once. */
-static int cost(const struct metric_pmu *pmu, const struct group *group, const struct term *terms,
-		size_t count)
+/* How many members @group would gain, or -1 if the PMU could not count them all at once. */
+static int growth(const struct metric_pmu *pmu, const struct packed_group *group,
+		  const struct wanted_event *events, size_t count)
 {
-	__u64 shared = setting_of(pmu, group->nr_terms ? group->terms : terms).shared;
-	unsigned int counters = 0, cycles = 0, windows = 0;
-	struct cspmu_setting last = {};
+	struct cspmu_claims claims = group->claims;
 	int gained = 0;
 
-	for (size_t i = 0; i < group->nr_terms + count; i++) {
-		bool old = i < group->nr_terms;
-		const struct term *term = old ? &group->terms[i] : &terms[i - group->nr_terms];
-		struct cspmu_setting setting = setting_of(pmu, term);
-
-		if (!old && find_member(group, term) < group->nr_terms)
+	for (size_t i = 0; i < count; i++) {
+		if (find_member(group, &events[i]) < group->nr_members)
 			continue;
-		gained += !old;
-		if (!setting.cycles && setting.shared != shared)
+		if (!claim(pmu, &claims, &events[i]))
 			return -1;
-		counters += !setting.cycles;
-		cycles += setting.cycles;
-		/* Only neighbours are seen to share a window, which errs on the safe side. */
-		windows += setting.window_mask && (setting.window_mask != last.window_mask ||
-						   setting.window_base != last.window_base);
-		last = setting;
+		gained++;
 	}
-	if (counters > (pmu->counters ?: ASSUMED_COUNTERS) || cycles > !pmu->no_cycles ||
-	    windows > pmu->windows)
-		return -1;
 	return gained;
 }
 
-bool groups_can_hold(const struct groups *groups, const struct term *terms, size_t count)
+/* The first of the groups that would gain fewest members, so that meters share what they can. */
+static size_t choose_group(struct packing *packing, const struct wanted_event *events, size_t count)
 {
-	return cost(groups->pmu, &(struct group){}, terms, count) >= 0;
-}
-
-/* The first of the groups that would gain fewest events, so that probes share what they can. */
-static size_t choose_group(struct groups *groups, const struct term *terms, size_t count)
-{
-	size_t best = groups->nr_groups;
+	size_t best = packing->nr_groups;
 	int least = CSPMU_METRIC_TERMS + 1;
 
-	for (size_t i = best - MIN(best, SEARCHED_GROUPS); i < groups->nr_groups; i++) {
-		int gained = cost(groups->pmu, &groups->groups[i], terms, count);
+	for (size_t i = best - MIN(best, SEARCHED_GROUPS); i < packing->nr_groups; i++) {
+		int gained = growth(packing->pmu, &packing->groups[i], events, count);
 
 		if (gained >= 0 && gained < least) {
 			least = gained;
 			best = i;
 		}
 	}
-	if (best == groups->nr_groups)
-		*ARRAY_APPEND(groups->groups, groups->nr_groups) = (struct group){};
+	if (best == packing->nr_groups)
+		*ARRAY_APPEND(packing->groups, packing->nr_groups) = (struct packed_group){};
 	return best;
 }
 
-void groups_add(struct groups *groups, size_t probe, const struct term *terms, size_t count)
+static void add_member(struct packing *packing, size_t index, struct member member)
 {
-	size_t index = choose_group(groups, terms, count);
-	struct group *group = &groups->groups[index];
+	struct packed_group *group = &packing->groups[index];
+
+	claim(packing->pmu, &group->claims, &member.event);
+	*ARRAY_APPEND(group->members, group->nr_members) = member;
+}
+
+void packing_add(struct packing *packing, size_t meter, const struct wanted_event *events,
+		 size_t count)
+{
+	size_t group = choose_group(packing, events, count);
 
 	for (size_t i = 0; i < count; i++) {
-		size_t member = find_member(group, &terms[i]);
+		size_t member = find_member(&packing->groups[group], &events[i]);
 
-		if (member == group->nr_terms)
-			*ARRAY_APPEND(group->terms, group->nr_terms) = terms[i];
-		*ARRAY_APPEND(groups->seats, groups->nr_seats) =
-			(struct seat){ probe, i, index, member };
+		if (member == packing->groups[group].nr_members)
+			add_member(packing, group, (struct member){ events[i] });
+		*ARRAY_APPEND(packing->positions, packing->nr_positions) =
+			(struct term_position){ meter, i, group, member };
 	}
 }
 
-/* A driver that does not know the model passes the three words to the registers as they are. */
-static void write_registers(FILE *out, const struct metric_pmu *pmu, const struct term *term,
-			    struct cspmu_config *config)
+static void packing_free(struct packing *packing)
 {
-	struct cspmu_setting setting = setting_of(pmu, term);
-
-	*config = (struct cspmu_config){ { setting.cycles ? CSPMU_CYCLES_CODE : setting.type,
-					   setting.filter, setting.filter2 } };
-	fprintf(out, "event=0x%" PRIx64, (uint64_t)config->word[0]);
-	if (setting.filter)
-		fprintf(out, ",filter=0x%" PRIx64, (uint64_t)setting.filter);
-	if (setting.filter2)
-		fprintf(out, ",filter2=0x%" PRIx64, (uint64_t)setting.filter2);
+	for (size_t i = 0; i < packing->nr_groups; i++)
+		free(packing->groups[i].members);
+	free(packing->groups);
+	free(packing->positions);
+	free(packing);
 }
 
-static void write_filters(FILE *out, const struct cspmu_model *model, struct cspmu_config rest)
+void packing_finish(struct packing *packing, struct plan *plan)
 {
-	for (const struct cspmu_model_field *field = model->fields + 1; field->name; field++) {
-		uint64_t value = cspmu_model_field_get(field, &rest);
-
-		if (value)
-			fprintf(out, field->low == field->high ? ",%s=%" PRIu64 : ",%s=0x%" PRIx64,
-				field->name, value);
-		/* Of two names for the same bits, only the first is known to every driver. */
-		rest.word[field->word] &= ~cspmu_model_field_mask(field);
-	}
-}
-
-static void add_event(struct plan *plan, const struct metric_pmu *pmu, const struct term *term,
-		      bool leads)
-{
-	struct plan_event event = { plan_add_pmu(plan, &pmu->id), leads, term->config, NULL, NULL };
-	size_t size;
-	FILE *out = open_memstream(&event.text, &size);
-
-	if (!out)
-		die("out of memory");
-	fprintf(out, "%s/", pmu->id.name);
-	if (pmu->generic_fields) {
-		write_registers(out, pmu, term, &event.config);
-	} else {
-		fputs(term->event, out);
-		if (pmu->model)
-			write_filters(out, pmu->model, term->config);
-	}
-	fputc('/', out);
-	if (fclose(out))
-		die("out of memory");
-	plan_add_event(plan, &event);
-	free(event.text);
-}
-
-static void groups_free(struct groups *groups)
-{
-	for (size_t i = 0; i < groups->nr_groups; i++)
-		free(groups->groups[i].terms);
-	free(groups->groups);
-	free(groups->seats);
-	free(groups);
-}
-
-void groups_finish(struct groups *groups, struct plan *plan)
-{
-	for (size_t i = 0; i < groups->nr_groups; i++) {
-		struct group *group = &groups->groups[i];
+	for (size_t i = 0; i < packing->nr_groups; i++) {
+		struct packed_group *group = &packing->groups[i];
 
 		group->first_event = plan->nr_events;
-		for (size_t member = 0; member < group->nr_terms; member++)
-			add_event(plan, groups->pmu, &group->terms[member], !member);
-	}
-	for (size_t i = 0; i < groups->nr_seats; i++) {
-		const struct seat *seat = &groups->seats[i];
+		for (size_t member = 0; member < group->nr_members; member++) {
+			const struct wanted_event *event = &group->members[member].event;
 
-		plan->probes[seat->probe].terms[seat->term] =
-			groups->groups[seat->group].first_event + seat->member;
+			plan_add_named_event(plan, packing->pmu, event->name, &event->filters,
+					     !member);
+		}
 	}
-	groups_free(groups);
+	for (size_t i = 0; i < packing->nr_positions; i++) {
+		const struct term_position *position = &packing->positions[i];
+
+		plan->meters[position->meter].terms[position->term] =
+			packing->groups[position->group].first_event + position->member;
+	}
+	packing_free(packing);
 }
 
 static void add_raw_event(struct plan *plan, const struct metric_pmu *pmu, struct plan_event event,
@@ -216,24 +188,25 @@ static void add_raw_event(struct plan *plan, const struct metric_pmu *pmu, struc
 }
 
 /* Drivers differ on what a filter on cycles means for the rest of its group. */
-static bool can_be_grouped(const struct metric_pmu *pmu, const struct term *term)
+static bool is_filtered_cycles(const struct metric_pmu *pmu, const struct wanted_event *event)
 {
-	const struct cspmu_config plain = { { pmu->model ? pmu->model->cycles_code : 0 } };
+	struct wanted_event plain;
 
-	return pmu->model && !pmu->generic_fields &&
-	       (!setting_of(pmu, term).cycles || !memcmp(&term->config, &plain, sizeof(plain)));
+	return event->setting.cycles &&
+	       !(event_look_up(pmu, "cycles", &(struct event_filters){}, &plain) &&
+		 are_equal(event, &plain));
 }
 
 /*
  * Groups take turns whole. Seven events on six counters would be counted half the time as two
  * groups, and six sevenths of it singly. With many groups little is lost, and many reads are saved.
  */
-static bool better_singly(const struct groups *groups)
+static bool better_singly(const struct packing *packing)
 {
-	if (groups->nr_groups < 2 || groups->nr_groups > 3)
+	if (packing->nr_groups < 2 || packing->nr_groups > 3)
 		return false;
-	for (size_t i = 0; i < groups->nr_groups; i++)
-		if (setting_of(groups->pmu, groups->groups[i].terms).shared)
+	for (size_t i = 0; i < packing->nr_groups; i++)
+		if (packing->groups[i].claims.shared)
 			return false;
 	return true;
 }
@@ -241,21 +214,24 @@ static bool better_singly(const struct groups *groups)
 void plan_loose_events(struct plan *plan, const struct metric_pmu *pmu,
 		       const struct plan_event *events, size_t count)
 {
-	struct groups *groups = groups_new(pmu);
-	bool singly;
+	struct packing *packing = packing_new(pmu);
+	bool can_group = pmu->model && !pmu->generic_fields, singly;
 
 	for (size_t i = 0; i < count; i++) {
-		struct term term = { .config = events[i].config, .raw = &events[i] };
+		struct member member = { .event.config = events[i].config, .raw = &events[i] };
 
-		if (can_be_grouped(pmu, &term))
-			groups_add(groups, 0, &term, 1);
+		if (can_group)
+			member.event.setting = cspmu_model_setting(pmu->model, &events[i].config);
+		if (can_group && !is_filtered_cycles(pmu, &member.event) &&
+		    events_fit(pmu, &member.event, 1))
+			add_member(packing, choose_group(packing, &member.event, 1), member);
 		else
 			add_raw_event(plan, pmu, events[i], true);
 	}
-	singly = better_singly(groups);
-	for (size_t i = 0; i < groups->nr_groups; i++)
-		for (size_t member = 0; member < groups->groups[i].nr_terms; member++)
-			add_raw_event(plan, pmu, *groups->groups[i].terms[member].raw,
+	singly = better_singly(packing);
+	for (size_t i = 0; i < packing->nr_groups; i++)
+		for (size_t member = 0; member < packing->groups[i].nr_members; member++)
+			add_raw_event(plan, pmu, *packing->groups[i].members[member].raw,
 				      singly || !member);
-	groups_free(groups);
+	packing_free(packing);
 }

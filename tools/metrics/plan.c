@@ -47,12 +47,13 @@ void plan_free(struct plan *plan)
 		free(plan->metrics[i].basis);
 		free(plan->metrics[i].help);
 	}
-	for (size_t i = 0; i < plan->nr_probes; i++)
-		free_place(&plan->probes[i].place);
+	for (size_t i = 0; i < plan->nr_meters; i++)
+		free_place(&plan->meters[i].place);
 	free(plan->pmus);
 	free(plan->events);
 	free(plan->metrics);
-	free(plan->probes);
+	free(plan->meters);
+	free(plan->capacities);
 	free(plan);
 }
 
@@ -90,17 +91,17 @@ size_t plan_add_metric(struct plan *plan, const struct plan_metric *metric)
 	return plan->nr_metrics - 1;
 }
 
-size_t plan_add_probe(struct plan *plan, const struct plan_probe *probe)
+size_t plan_add_meter(struct plan *plan, const struct plan_meter *meter)
 {
-	struct plan_probe *added = ARRAY_APPEND(plan->probes, plan->nr_probes);
+	struct plan_meter *added = ARRAY_APPEND(plan->meters, plan->nr_meters);
 
-	*added = *probe;
-	added->place.device = copy(probe->place.device);
-	added->place.device_name = copy(probe->place.device_name);
-	added->place.range = copy(probe->place.range);
-	added->place.src = copy(probe->place.src);
-	added->place.dst = copy(probe->place.dst);
-	return plan->nr_probes - 1;
+	*added = *meter;
+	added->place.device = copy(meter->place.device);
+	added->place.device_name = copy(meter->place.device_name);
+	added->place.range = copy(meter->place.range);
+	added->place.src = copy(meter->place.src);
+	added->place.dst = copy(meter->place.dst);
+	return plan->nr_meters - 1;
 }
 
 size_t plan_group_size(const struct plan *plan, size_t leader)

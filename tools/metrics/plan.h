@@ -4,9 +4,7 @@
  * plain data that stands alone: given its text and the counts, another machine computes the same
  * rows. Nothing in this folder reads a file or opens an event.
  *
- *	planner.h	what was asked for -> plan
- *	table.h		plan and counts -> rows of metrics
- *	print.h		rows, raw counts and explanations -> text
+ * planner.h makes a plan from a request, and table.h makes rows of metrics from a plan and counts.
  */
 #ifndef METRICS_PLAN_H
 #define METRICS_PLAN_H
@@ -28,11 +26,14 @@
  * @name: its sysfs name
  * @type: perf_event_attr.type
  * @socket: the rank of its socket, or -1
+ * @runs_on: its counters go on while perf moves its events to another CPU, as under our driver.
+ *	A plan's text leaves this out.
  */
 struct plan_pmu {
 	char *name;
 	uint32_t type;
 	int socket;
+	bool runs_on;
 };
 
 /**
@@ -96,23 +97,50 @@ struct plan_place {
 #define PLACE_ANYWHERE ((struct plan_place){ .port = -1 })
 
 /**
- * struct plan_probe - one metric, measured at one place of one PMU
+ * struct plan_meter - one metric, measured at one place of one PMU
  * @metric: index in plan.metrics
  * @terms: indexes in plan.events, as many as the formula has, and all in one group
  * @place: the place; the plan owns its strings
  * @factor: the bytes in each count of a bandwidth
  * @may_overcount: it is an upper bound of the traffic that the metric means
- * @within_other: the same PMU's probe of the device "other" sees this traffic too
+ * @within_other: the same PMU's meter of the device "other" sees this traffic too
  *
- * But for @within_other, no two probes of a metric see the same traffic, so rows may combine any.
+ * The meters of a metric see different traffic and can be added, except those with @within_other.
  */
-struct plan_probe {
+struct plan_meter {
 	size_t metric;
 	size_t terms[CSPMU_METRIC_TERMS];
 	struct plan_place place;
 	unsigned int factor;
 	bool may_overcount;
 	bool within_other;
+};
+
+/* The metric that a socket's DRAM capacity is the ceiling of. */
+#define DRAM_TOTAL "dram_total"
+
+/* Recordings store these numbers. */
+enum capacity_source {
+	CAPACITY_FROM_OPTION,
+	CAPACITY_FROM_FILE,
+	CAPACITY_FROM_FIRMWARE,
+	CAPACITY_SOURCES,
+};
+
+/**
+ * struct plan_capacity - the most that one bandwidth of one socket can reach
+ * @metric: index in plan.metrics
+ * @socket: the rank of the socket
+ * @rate: in bytes a second; never 0
+ * @source: who says so
+ *
+ * A PCIe link belongs to one port and can speed up during a run, so it is in plan_place.link.
+ */
+struct plan_capacity {
+	size_t metric;
+	int socket;
+	uint64_t rate;
+	enum capacity_source source;
 };
 
 /**
@@ -124,8 +152,10 @@ struct plan_probe {
  * @nr_events: how many
  * @metrics: the metrics, in the order to show them
  * @nr_metrics: how many
- * @probes: the probes
- * @nr_probes: how many; 0 in a plan of raw events
+ * @meters: the meters
+ * @nr_meters: how many; 0 in a plan of raw events
+ * @capacities: those that are known
+ * @nr_capacities: how many
  */
 struct plan {
 	unsigned int by;
@@ -135,8 +165,10 @@ struct plan {
 	size_t nr_events;
 	struct plan_metric *metrics;
 	size_t nr_metrics;
-	struct plan_probe *probes;
-	size_t nr_probes;
+	struct plan_meter *meters;
+	size_t nr_meters;
+	struct plan_capacity *capacities;
+	size_t nr_capacities;
 };
 
 /**
@@ -174,7 +206,28 @@ void plan_free(struct plan *plan);
 size_t plan_add_pmu(struct plan *plan, const struct plan_pmu *pmu);
 size_t plan_add_event(struct plan *plan, const struct plan_event *event);
 size_t plan_add_metric(struct plan *plan, const struct plan_metric *metric);
-size_t plan_add_probe(struct plan *plan, const struct plan_probe *probe);
+size_t plan_add_meter(struct plan *plan, const struct plan_meter *meter);
+
+/*
+ * Give a finished plan the capacity of @metric, such as DRAM_TOTAL or "c2c0_read", on one socket.
+ * Do so before making a table. The first figure stands, so offer the best source first. Nothing
+ * happens if @rate is 0, or the plan has no such bandwidth on that socket.
+ */
+void plan_set_capacity(struct plan *plan, const char *metric, int socket, uint64_t rate,
+		       enum capacity_source source);
+/* NULL if it is unknown. */
+const struct plan_capacity *plan_find_capacity(const struct plan *plan, size_t metric, int socket);
+/*
+ * The sentences to show beside shares of capacity: where the figures come from, and that a rated
+ * one is out of reach. NULL if the plan knows no capacity; else free it.
+ */
+char *plan_capacity_note(const struct plan *plan);
+
+static inline const struct plan_pmu *plan_meter_pmu(const struct plan *plan,
+						    const struct plan_meter *meter)
+{
+	return &plan->pmus[plan->events[meter->terms[0]].pmu];
+}
 
 /* How many events the group has that the event @leader leads. */
 size_t plan_group_size(const struct plan *plan, size_t leader);
@@ -183,7 +236,7 @@ size_t plan_group_size(const struct plan *plan, size_t leader);
 void plan_add_counts(const struct plan *plan, struct plan_count *sum,
 		     const struct plan_count *counts);
 
-/* Lines of printable ASCII, to be freed. Documentation/recording-format.rst has the format. */
+/* Lines of printable ASCII, to be freed. Documentation/reference/recording-format.rst has the format. */
 char *plan_to_text(const struct plan *plan);
 /* Safe on any text. NULL if it is damaged or from a later release; then free *@error. */
 struct plan *plan_from_text(const char *text, char **error);

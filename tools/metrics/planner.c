@@ -1,26 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Choosing metrics, and splitting each into probes with their filters. */
+/* Choosing metrics, and splitting each into meters with their filters. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "defaults.h"
 #include "groups.h"
+#include "planner.h"
 
-/* The work on one metric of one PMU. The first @nr_leading metrics of the plan are of DRAM. */
-struct job {
+/* A plan in the making, and the metric and PMU being added. The first @nr_leading metrics of the plan are of DRAM. */
+struct planner {
 	const struct metric_request *request;
 	const struct metric_pmu *pmu;
 	const struct cspmu_model_metric *metric;
-	struct groups *groups;
+	struct packing *packing;
 	struct plan *plan;
 	size_t nr_leading;
 };
 
-/* A place, and the filters that select it. */
-struct slice {
+/* A part of a PMU's traffic: its place, and the filters that select it. */
+struct traffic_part {
 	struct plan_place place;
-	struct cspmu_config filters;
+	struct event_filters filters;
 	bool within_other;
 };
 
@@ -53,54 +54,20 @@ static bool is_wanted(const struct metric_request *request, const struct cspmu_m
 	       (request->latency && !(metric->flags & CSPMU_EXTRA) && !metric_is_of_memory(metric));
 }
 
-static const struct cspmu_model_field *role(const struct job *job, enum cspmu_role which)
-{
-	const struct metric_pmu *pmu = job->pmu;
-
-	if (!pmu->model || (pmu->lacking && pmu->lacking->role == which))
-		return NULL;
-	return cspmu_model_role(pmu->model, which);
-}
-
-static void set_label(const struct job *job, struct slice *slice,
-		      const struct cspmu_metric_label *label)
-{
-	for (const struct cspmu_model_field *f = job->pmu->model->fields; f->name; f++)
-		if (!strcmp(f->name, label->field))
-			cspmu_model_field_set(f, &slice->filters, 1);
-}
-
-static bool make_term(const struct job *job, const char *name, const struct slice *slice,
-		      struct term *term)
-{
-	const struct cspmu_model_event *event = job->pmu->events;
-
-	while (event->name && strcmp(event->name, name))
-		event++;
-	if (!event->name)
-		return false;
-	*term = (struct term){ .event = name };
-	/* No filter affects cycles, so one such event serves a whole group. */
-	if (strcmp(name, "cycles"))
-		term->config = slice->filters;
-	term->config.word[0] |= event->code;
-	return true;
-}
-
 static void move_metric(struct plan *plan, size_t from, size_t to)
 {
 	struct plan_metric moved = plan->metrics[from];
 
 	memmove(&plan->metrics[to + 1], &plan->metrics[to], (from - to) * sizeof(moved));
 	plan->metrics[to] = moved;
-	for (size_t i = 0; i < plan->nr_probes; i++)
-		plan->probes[i].metric += plan->probes[i].metric >= to;
+	for (size_t i = 0; i < plan->nr_meters; i++)
+		plan->meters[i].metric += plan->meters[i].metric >= to;
 }
 
-static size_t metric_index(struct job *job)
+static size_t metric_index(struct planner *planner)
 {
-	const struct cspmu_model_metric *metric = job->metric;
-	struct plan *plan = job->plan;
+	const struct cspmu_model_metric *metric = planner->metric;
+	struct plan *plan = planner->plan;
 	size_t index;
 
 	for (size_t i = 0; i < plan->nr_metrics; i++)
@@ -116,120 +83,90 @@ static size_t metric_index(struct job *job)
 				      });
 	if (!(metric->flags & CSPMU_DRAM_TERM))
 		return index;
-	move_metric(plan, index, job->nr_leading);
-	return job->nr_leading++;
+	move_metric(plan, index, planner->nr_leading);
+	return planner->nr_leading++;
 }
 
 /* A metric for which the PMU lacks an event, or the counters, is left out. */
-static void add_probe(struct job *job, const struct slice *slice)
+static void add_meter(struct planner *planner, const struct traffic_part *part)
 {
-	size_t count = formula_info[job->metric->formula].terms;
-	struct plan_probe probe = {
-		.place = slice->place,
-		.factor = job->metric->factor,
-		.may_overcount = job->metric->flags & CSPMU_MAY_OVERCOUNT,
-		.within_other = slice->within_other,
+	struct plan_meter meter = {
+		.place = part->place,
+		.factor = planner->metric->factor,
+		.may_overcount = planner->metric->flags & CSPMU_MAY_OVERCOUNT,
+		.within_other = part->within_other,
 	};
-	struct term terms[CSPMU_METRIC_TERMS];
+	struct wanted_event events[CSPMU_METRIC_TERMS];
+	size_t count = events_of_metric(planner->pmu, planner->metric, &part->filters, events);
 
-	for (size_t i = 0; i < count; i++)
-		if (!make_term(job, job->metric->terms[i], slice, &terms[i]))
-			return;
-	if (!groups_can_hold(job->groups, terms, count))
+	if (!count || !events_fit(planner->pmu, events, count))
 		return;
-	probe.metric = metric_index(job);
-	groups_add(job->groups, plan_add_probe(job->plan, &probe), terms, count);
+	meter.metric = metric_index(planner);
+	packing_add(planner->packing, plan_add_meter(planner->plan, &meter), events, count);
 }
 
-static void split_by_destination(struct job *job, struct slice whole)
+static void split_by_destination(struct planner *planner, struct traffic_part part)
 {
-	const struct cspmu_metric_label *label = job->pmu->metrics->destinations;
-
-	if (job->request->by & BY_DST && job->metric->flags & CSPMU_BY_DST) {
-		for (; label->label; label++) {
-			struct slice slice = whole;
-
-			slice.place.dst = label->label;
-			set_label(job, &slice, label);
-			add_probe(job, &slice);
-		}
+	if (!(planner->request->by & BY_DST && planner->metric->flags & CSPMU_BY_DST)) {
+		part.place.dst = part.filters.destinations = planner->metric->dst;
+		add_meter(planner, &part);
 		return;
 	}
-	whole.place.dst = job->metric->dst;
-	for (; label && label->label; label++)
-		if (metric_covers(job->metric, label->label))
-			set_label(job, &whole, label);
-	add_probe(job, &whole);
-}
-
-static void split_by_source(struct job *job, struct slice whole)
-{
-	if (!(job->request->by & BY_SRC && job->metric->flags & CSPMU_BY_SRC)) {
-		split_by_destination(job, whole);
-		return;
-	}
-	for (const struct cspmu_metric_label *l = job->pmu->metrics->sources; l->label; l++) {
-		struct slice slice = whole;
-
-		slice.place.src = l->label;
-		set_label(job, &slice, l);
-		split_by_destination(job, slice);
+	for (const struct cspmu_metric_label *l = planner->pmu->metrics->destinations; l->label;
+	     l++) {
+		part.place.dst = part.filters.destinations = l->label;
+		add_meter(planner, &part);
 	}
 }
 
-static void add_all_ports(struct job *job, const char *source)
+static void split_by_source(struct planner *planner, struct traffic_part part)
 {
-	const struct cspmu_model_field *ports = role(job, CSPMU_ROLE_PORTS);
-	struct slice slice = { .place = { .port = -1, .src = source } };
-
-	/* Before Linux 6.14, a port mask that was left out selected nothing. */
-	if (ports)
-		cspmu_model_field_set(ports, &slice.filters, UINT64_MAX);
-	split_by_source(job, slice);
+	if (!(planner->request->by & BY_SRC && planner->metric->flags & CSPMU_BY_SRC)) {
+		split_by_destination(planner, part);
+		return;
+	}
+	for (const struct cspmu_metric_label *l = planner->pmu->metrics->sources; l->label; l++) {
+		part.place.src = part.filters.source = l->label;
+		split_by_destination(planner, part);
+	}
 }
 
-static void split_by_port(struct job *job)
+/* The mask is spelled out because, before Linux 6.14, one that was left out selected nothing. */
+static void add_all_ports(struct planner *planner, const char *source)
 {
-	const struct cspmu_model_field *ports = role(job, CSPMU_ROLE_PORTS);
-	bool sockets = job->pmu->metrics->ports_are_sockets;
+	split_by_source(planner, (struct traffic_part){ .place = { .port = -1, .src = source },
+							.filters.ports = ALL_PORTS });
+}
+
+static void split_by_port(struct planner *planner)
+{
+	bool sockets = planner->pmu->metrics->ports_are_sockets;
 	char source[24];
 
-	if (!ports || !(job->request->by & (sockets ? BY_SRC : BY_PORT))) {
-		add_all_ports(job, NULL);
+	if (!metric_pmu_has_ports(planner->pmu) ||
+	    !(planner->request->by & (sockets ? BY_SRC : BY_PORT))) {
+		add_all_ports(planner, NULL);
 		return;
 	}
-	for (int bit = 0; bit <= ports->high - ports->low; bit++) {
-		struct slice slice = { .place = { .port = sockets ? -1 : bit,
-						  .src = sockets ? source : NULL } };
-
+	for (int bit = 0; metric_pmu_all_ports(planner->pmu) >> bit; bit++) {
 		snprintf(source, sizeof(source), "socket%d", bit);
-		cspmu_model_field_set(ports, &slice.filters, UINT64_C(1) << bit);
-		split_by_source(job, slice);
+		split_by_source(planner,
+				(struct traffic_part){ .place = { .port = sockets ? -1 : bit,
+								  .src = sockets ? source : NULL },
+						       .filters.ports = UINT64_C(1) << bit });
 	}
 }
 
-static void add_scope(struct job *job, const struct metric_scope *scope)
+static void add_scope(struct planner *planner, const struct metric_scope *scope)
 {
-	struct slice slice = { .place = scope->place, .within_other = scope->within_other };
+	struct traffic_part part = { scope->place, scope->filters, scope->within_other };
 
-	if ((job->metric->flags & CSPMU_SHARED_LINK) != scope->shared_link ||
-	    (scope->sums_only && !formula_info[job->metric->formula].adds_up))
+	if ((planner->metric->flags & CSPMU_SHARED_LINK) != scope->shared_link ||
+	    (scope->sums_only && !formula_info[planner->metric->formula].adds_up))
 		return;
-	if (scope->by_requester) {
-		cspmu_model_field_set(role(job, CSPMU_ROLE_DEVICE), &slice.filters,
-				      scope->requester);
-		cspmu_model_field_set(role(job, CSPMU_ROLE_DEVICE_ENABLE), &slice.filters, 1);
-	} else if (scope->window_mask) {
-		cspmu_model_field_set(role(job, CSPMU_ROLE_WINDOW_BASE), &slice.filters,
-				      scope->window_base);
-		cspmu_model_field_set(role(job, CSPMU_ROLE_WINDOW_MASK), &slice.filters,
-				      scope->window_mask);
-		cspmu_model_field_set(role(job, CSPMU_ROLE_WINDOW_ENABLE), &slice.filters, 1);
-	} else {
-		cspmu_model_field_set(role(job, CSPMU_ROLE_PORTS), &slice.filters,
-				      scope->ports ?: UINT64_C(1) << scope->place.port);
-	}
-	split_by_source(job, slice);
+	if (!part.filters.ports && !part.filters.by_requester && !part.filters.window_mask)
+		part.filters.ports = UINT64_C(1) << scope->place.port;
+	split_by_source(planner, part);
 }
 
 static bool has_scopes(const struct metric_request *request, const struct metric_pmu *pmu)
@@ -240,53 +177,54 @@ static bool has_scopes(const struct metric_request *request, const struct metric
 	return false;
 }
 
-static void add_metric(struct job *job, bool scoped)
+static void add_metric(struct planner *planner, bool scoped)
 {
-	const struct metric_request *request = job->request;
-	unsigned int flags = job->metric->flags;
+	const struct metric_request *request = planner->request;
+	unsigned int flags = planner->metric->flags;
 
 	/* A socket's DRAM traffic is the same whichever ports or devices are looked at. */
 	if (flags & CSPMU_DRAM_TERM) {
-		add_all_ports(job, job->pmu->metrics->requester);
+		add_all_ports(planner, planner->pmu->metrics->requester);
 		return;
 	}
-	if (request->scopes_only && !scoped && metric_pmu_serves(job->pmu, CSPMU_DMA | CSPMU_MMIO))
+	if (request->scopes_only && !scoped &&
+	    metric_pmu_serves(planner->pmu, CSPMU_DMA | CSPMU_MMIO))
 		return;
-	if (job->metric->formula == CSPMU_FORMULA_CLOCK) {
-		add_probe(job, &(struct slice){ .place = PLACE_ANYWHERE });
+	if (planner->metric->formula == CSPMU_FORMULA_CLOCK) {
+		add_meter(planner, &(struct traffic_part){ .place = PLACE_ANYWHERE });
 	} else if (scoped) {
 		for (size_t i = 0; i < request->nr_scopes; i++)
-			if (request->scopes[i].pmu == job->pmu)
-				add_scope(job, &request->scopes[i]);
+			if (request->scopes[i].pmu == planner->pmu)
+				add_scope(planner, &request->scopes[i]);
 	} else if (!(flags & CSPMU_SHARED_LINK) || request->names_only) {
-		split_by_port(job);
+		split_by_port(planner);
 	}
 }
 
-static void add_pmu(struct job *job)
+static void add_pmu(struct planner *planner)
 {
-	const struct cspmu_model_metric *metrics = job->pmu->metrics->metrics;
-	uint64_t defaults = default_metrics(job->pmu);
-	bool scoped = has_scopes(job->request, job->pmu);
+	const struct cspmu_model_metric *metrics = planner->pmu->metrics->metrics;
+	uint64_t defaults = default_metrics(planner->pmu);
+	bool scoped = has_scopes(planner->request, planner->pmu);
 
-	job->groups = groups_new(job->pmu);
+	planner->packing = packing_new(planner->pmu);
 	for (size_t i = 0; metrics[i].name; i++) {
-		job->metric = &metrics[i];
-		if (is_wanted(job->request, job->metric, defaults >> i & 1))
-			add_metric(job, scoped);
+		planner->metric = &metrics[i];
+		if (is_wanted(planner->request, planner->metric, defaults >> i & 1))
+			add_metric(planner, scoped);
 	}
-	groups_finish(job->groups, job->plan);
+	packing_finish(planner->packing, planner->plan);
 }
 
 static size_t count_groups(const struct metric_request *request, const struct metric_pmu *pmu)
 {
-	struct job job = { .request = request, .pmu = pmu, .plan = plan_new() };
+	struct planner planner = { .request = request, .pmu = pmu, .plan = plan_new() };
 	size_t count = 0;
 
-	add_pmu(&job);
-	for (size_t i = 0; i < job.plan->nr_events; i++)
-		count += job.plan->events[i].leads;
-	plan_free(job.plan);
+	add_pmu(&planner);
+	for (size_t i = 0; i < planner.plan->nr_events; i++)
+		count += planner.plan->events[i].leads;
+	plan_free(planner.plan);
 	return count;
 }
 
@@ -305,16 +243,16 @@ static bool latency_must_yield(const struct metric_request *request, const struc
 struct plan *plan_metrics(const struct metric_request *request)
 {
 	struct metric_request for_pmu = *request;
-	struct job job = { .request = &for_pmu, .plan = plan_new() };
+	struct planner planner = { .request = &for_pmu, .plan = plan_new() };
 
-	job.plan->by = request->by;
+	planner.plan->by = request->by;
 	for (size_t i = 0; i < request->nr_pmus; i++) {
-		job.pmu = &request->pmus[i];
-		if (!job.pmu->metrics)
+		planner.pmu = &request->pmus[i];
+		if (!planner.pmu->metrics)
 			continue;
 		for_pmu.bandwidth_only =
-			request->bandwidth_only || latency_must_yield(request, job.pmu);
-		add_pmu(&job);
+			request->bandwidth_only || latency_must_yield(request, planner.pmu);
+		add_pmu(&planner);
 	}
-	return job.plan;
+	return planner.plan;
 }

@@ -11,17 +11,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/message.h"
 #include "plan.h"
 
 #define MAGIC "cspmu-plan"
 #define VERSION 2
-/* Finding a PMU by name is a linear search. */
+/* PMUs and capacities are found by linear search, so a damaged file must not have millions. */
 #define MOST_PMUS 4096
+#define MOST_CAPACITIES 256
 
 /*
- * Writes to @out if there is one, and else takes words from @rest. Version 1 has one factor for all
- * probes of a metric, which waits in @factors.
+ * Writes to @out if there is one, and else takes words from @rest. Version 1 stores the factor with
+ * the metric, so @factors keeps each until the metric's meters are read.
  */
 struct codec {
 	FILE *out;
@@ -29,6 +29,7 @@ struct codec {
 	uint64_t version;
 	unsigned int *factors;
 	size_t nr_factors;
+	size_t capacity_lines;
 	bool damaged;
 };
 
@@ -40,7 +41,7 @@ static char *next_word(struct codec *codec)
 	return word;
 }
 
-static uint64_t number(struct codec *codec, uint64_t value, uint64_t limit)
+static uint64_t code_number(struct codec *codec, uint64_t value, uint64_t limit)
 {
 	char *word, *end;
 
@@ -59,16 +60,16 @@ static uint64_t number(struct codec *codec, uint64_t value, uint64_t limit)
 	return 0;
 }
 
-static size_t index_below(struct codec *codec, size_t value, size_t count)
+static size_t code_index(struct codec *codec, size_t value, size_t count)
 {
 	codec->damaged |= !count;
-	return number(codec, value, count - 1);
+	return code_number(codec, value, count - 1);
 }
 
 /* -1 is written as 0. */
-static int rank(struct codec *codec, int value)
+static int code_rank(struct codec *codec, int value)
 {
-	return (int)number(codec, value + 1U, INT_MAX) - 1;
+	return (int)code_number(codec, value + 1U, INT_MAX) - 1;
 }
 
 static char *unescape(struct codec *codec, char *word)
@@ -90,7 +91,7 @@ static char *unescape(struct codec *codec, char *word)
 }
 
 /* "-" is NULL. */
-static char *optional_text(struct codec *codec, const char *value)
+static char *code_optional_text(struct codec *codec, const char *value)
 {
 	if (!codec->out) {
 		char *word = next_word(codec);
@@ -106,9 +107,9 @@ static char *optional_text(struct codec *codec, const char *value)
 	return (char *)value;
 }
 
-static char *text(struct codec *codec, const char *value)
+static char *code_text(struct codec *codec, const char *value)
 {
-	char *result = optional_text(codec, value);
+	char *result = code_optional_text(codec, value);
 
 	codec->damaged |= !result;
 	return result;
@@ -116,62 +117,71 @@ static char *text(struct codec *codec, const char *value)
 
 static void code_pmu(struct codec *codec, struct plan_pmu *pmu)
 {
-	pmu->name = text(codec, pmu->name);
-	pmu->type = number(codec, pmu->type, UINT32_MAX);
-	pmu->socket = rank(codec, pmu->socket);
+	pmu->name = code_text(codec, pmu->name);
+	pmu->type = code_number(codec, pmu->type, UINT32_MAX);
+	pmu->socket = code_rank(codec, pmu->socket);
 }
 
 static void code_event(struct codec *codec, const struct plan *plan, struct plan_event *event)
 {
 	bool plain = codec->out && !strcmp(event->name, event->text);
 
-	event->pmu = index_below(codec, event->pmu, plan->nr_pmus);
-	event->leads = number(codec, event->leads, 1);
+	event->pmu = code_index(codec, event->pmu, plan->nr_pmus);
+	event->leads = code_number(codec, event->leads, 1);
 	for (size_t i = 0; i < CSPMU_MODEL_WORDS; i++)
-		event->config.word[i] = number(codec, event->config.word[i], UINT64_MAX);
-	event->text = text(codec, event->text);
-	event->name = optional_text(codec, plain ? NULL : event->name);
+		event->config.word[i] = code_number(codec, event->config.word[i], UINT64_MAX);
+	event->text = code_text(codec, event->text);
+	event->name = code_optional_text(codec, plain ? NULL : event->name);
 }
 
 static void code_metric(struct codec *codec, struct plan_metric *metric)
 {
-	metric->name = text(codec, metric->name);
-	metric->formula = index_below(codec, metric->formula, CSPMU_FORMULAS);
+	metric->name = code_text(codec, metric->name);
+	metric->formula = code_index(codec, metric->formula, CSPMU_FORMULAS);
 	if (codec->version == 1)
-		*ARRAY_APPEND(codec->factors, codec->nr_factors) = number(codec, 0, UINT_MAX);
-	metric->confirmed = number(codec, metric->confirmed, 1);
-	metric->apart = number(codec, metric->apart, 1);
-	metric->basis = text(codec, metric->basis);
-	metric->help = text(codec, metric->help);
+		*ARRAY_APPEND(codec->factors, codec->nr_factors) = code_number(codec, 0, UINT_MAX);
+	metric->confirmed = code_number(codec, metric->confirmed, 1);
+	metric->apart = code_number(codec, metric->apart, 1);
+	metric->basis = code_text(codec, metric->basis);
+	metric->help = code_text(codec, metric->help);
 }
 
-static void code_probe(struct codec *codec, const struct plan *plan, struct plan_probe *probe)
+static void code_meter(struct codec *codec, const struct plan *plan, struct plan_meter *meter)
 {
-	struct plan_place *place = &probe->place;
+	struct plan_place *place = &meter->place;
 
-	probe->metric = index_below(codec, probe->metric, plan->nr_metrics);
+	meter->metric = code_index(codec, meter->metric, plan->nr_metrics);
 	if (codec->damaged)
 		return;
-	for (size_t i = 0; i < formula_info[plan->metrics[probe->metric].formula].terms; i++)
-		probe->terms[i] = index_below(codec, probe->terms[i], plan->nr_events);
-	place->port = rank(codec, place->port);
-	place->device = optional_text(codec, place->device);
-	place->device_name = optional_text(codec, place->device_name);
-	place->range = optional_text(codec, place->range);
-	place->src = optional_text(codec, place->src);
-	place->dst = optional_text(codec, place->dst);
-	place->inferred = number(codec, place->inferred, 1);
-	place->link = number(codec, place->link, UINT64_MAX);
-	if (probe->metric < codec->nr_factors) {
-		probe->factor = codec->factors[probe->metric];
+	for (size_t i = 0; i < formula_info[plan->metrics[meter->metric].formula].terms; i++)
+		meter->terms[i] = code_index(codec, meter->terms[i], plan->nr_events);
+	place->port = code_rank(codec, place->port);
+	place->device = code_optional_text(codec, place->device);
+	place->device_name = code_optional_text(codec, place->device_name);
+	place->range = code_optional_text(codec, place->range);
+	place->src = code_optional_text(codec, place->src);
+	place->dst = code_optional_text(codec, place->dst);
+	place->inferred = code_number(codec, place->inferred, 1);
+	place->link = code_number(codec, place->link, UINT64_MAX);
+	if (meter->metric < codec->nr_factors) {
+		meter->factor = codec->factors[meter->metric];
 		return;
 	}
-	probe->factor = number(codec, probe->factor, UINT_MAX);
-	probe->may_overcount = number(codec, probe->may_overcount, 1);
-	probe->within_other = number(codec, probe->within_other, 1);
+	meter->factor = code_number(codec, meter->factor, UINT_MAX);
+	meter->may_overcount = code_number(codec, meter->may_overcount, 1);
+	meter->within_other = code_number(codec, meter->within_other, 1);
 }
 
-/* The functions above assign to what they are given, so each gets a copy. */
+static void code_capacity(struct codec *codec, const struct plan *plan,
+			  struct plan_capacity *capacity)
+{
+	capacity->metric = code_index(codec, capacity->metric, plan->nr_metrics);
+	capacity->socket = code_rank(codec, capacity->socket);
+	capacity->rate = code_number(codec, capacity->rate, UINT64_MAX);
+	capacity->source = code_number(codec, capacity->source, INT_MAX);
+}
+
+/* The code_*() functions store into the element even when writing, so each is given a copy. */
 #define WRITE_LINES(out, keyword, array, count, call)  \
 	for (size_t i = 0; i < (count); i++) {         \
 		typeof(*(array)) element = (array)[i]; \
@@ -184,21 +194,20 @@ char *plan_to_text(const struct plan *plan)
 {
 	char *result;
 	size_t size;
-	struct codec codec = { .out = open_memstream(&result, &size), .version = VERSION };
+	struct codec codec = { .out = xopen_memstream(&result, &size), .version = VERSION };
 	FILE *out = codec.out;
 
-	if (!out)
-		die("out of memory");
 	fprintf(out, MAGIC " %x %x", VERSION, plan->by);
 	WRITE_LINES(out, "pmu", plan->pmus, plan->nr_pmus, code_pmu(&codec, &element));
 	WRITE_LINES(out, "event", plan->events, plan->nr_events,
 		    code_event(&codec, plan, &element));
 	WRITE_LINES(out, "metric", plan->metrics, plan->nr_metrics, code_metric(&codec, &element));
-	WRITE_LINES(out, "probe", plan->probes, plan->nr_probes,
-		    code_probe(&codec, plan, &element));
+	WRITE_LINES(out, "probe", plan->meters, plan->nr_meters,
+		    code_meter(&codec, plan, &element));
+	WRITE_LINES(out, "capacity", plan->capacities, plan->nr_capacities,
+		    code_capacity(&codec, plan, &element));
 	fputs("\nend\n", out);
-	if (fclose(out))
-		die("out of memory");
+	xclose_memstream(out);
 	return result;
 }
 
@@ -213,7 +222,8 @@ static void read_line(struct codec *codec, const char *keyword, struct plan *pla
 	struct plan_pmu pmu = {};
 	struct plan_event event = {};
 	struct plan_metric metric = {};
-	struct plan_probe probe = {};
+	struct plan_meter meter = {};
+	struct plan_capacity capacity = {};
 	size_t pmus = plan->nr_pmus;
 
 	if (!strcmp(keyword, "pmu")) {
@@ -228,8 +238,14 @@ static void read_line(struct codec *codec, const char *keyword, struct plan *pla
 		code_metric(codec, &metric);
 		plan_add_metric(plan, &metric);
 	} else if (!strcmp(keyword, "probe")) {
-		code_probe(codec, plan, &probe);
-		plan_add_probe(plan, &probe);
+		code_meter(codec, plan, &meter);
+		plan_add_meter(plan, &meter);
+	} else if (!strcmp(keyword, "capacity")) {
+		code_capacity(codec, plan, &capacity);
+		codec->damaged |= ++codec->capacity_lines > MOST_CAPACITIES;
+		if (!codec->damaged && capacity.source < CAPACITY_SOURCES)
+			plan_set_capacity(plan, plan->metrics[capacity.metric].name,
+					  capacity.socket, capacity.rate, capacity.source);
 	}
 }
 
@@ -241,11 +257,11 @@ static char *read_lines(struct codec *codec, char *lines, struct plan *plan)
 	codec->rest = strsep(&lines, "\n");
 	if (strcmp(next_word(codec), MAGIC))
 		return xstrdup("it is not a plan");
-	codec->version = number(codec, 0, UINT64_MAX);
+	codec->version = code_number(codec, 0, UINT64_MAX);
 	if (!codec->damaged && (!codec->version || codec->version > VERSION))
 		return xasprintf("the plan has version %" PRIu64 ", and this release reads 1 to %d",
 				 codec->version, VERSION);
-	plan->by = number(codec, 0, UINT_MAX) & BY_ANY;
+	plan->by = code_number(codec, 0, UINT_MAX) & BY_ANY;
 	while (!codec->damaged && lines) {
 		const char *keyword;
 

@@ -1,22 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Gathering probes into rows, and computing the rows from counts. */
+/* Gathering meters into rows, and computing the rows from counts. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/containers.h"
 #include "table.h"
 
 /**
- * struct metric_part - a probe in the table; those of one row are neighbours
- * @probe: the probe
+ * struct row_part - one meter as a part of a row; the parts of a row are adjacent
+ * @meter: the meter
  * @row: its row
  * @total: the row of its metric's total, or NULL
- * @other: the row that it must be taken out of, or NULL
+ * @other: the row of the device "other", which has counted this traffic too, or NULL
  * @missed_ns: time that has passed since it was last counted
  * @cumulative_bytes: its share of the rows' member of that name
  */
-struct metric_part {
-	const struct plan_probe *probe;
+struct row_part {
+	const struct plan_meter *meter;
 	struct metric_row *row;
 	struct metric_row *total;
 	struct metric_row *other;
@@ -25,17 +26,17 @@ struct metric_part {
 };
 
 /**
- * struct tally - what one part, or all parts of a row, add up to
+ * struct row_sums - what one part, or all parts of a row, add up to
  * @amount: the value; for a mean, times @weight
  * @weight: what a mean is weighted by
  * @weight_taken: how much has been taken out of @weight
- * @doubtful: the part of @amount that may be too much
+ * @doubtful: the part of @amount that comes from meters that may overcount
  * @bytes: a bandwidth's bytes
  * @cumulative_bytes: the same since the first interval
  * @coverage: the least of any part
  * @link: the highest link speed
  */
-struct tally {
+struct row_sums {
 	double amount;
 	double weight;
 	double weight_taken;
@@ -46,17 +47,13 @@ struct tally {
 	uint64_t link;
 };
 
-/* A share of a value that would not show in a table does not make it an upper bound. */
+/* A row is an upper bound only if more than this share of it may be overcounted. */
 #define NEGLIGIBLE 1e-3
-/* The mean of a small remainder of two estimates would be mostly their error. */
+/*
+ * The row "other" is a difference of estimates. With less than this share of the requests left
+ * over, its latency would be mostly their error, so it has none.
+ */
 #define LEAST_REMAINDER 0.1
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
-static size_t pmu_index(const struct plan *plan, const struct plan_probe *probe)
-{
-	return plan->events[probe->terms[0]].pmu;
-}
 
 static int compare_text(const char *a, const char *b)
 {
@@ -64,30 +61,30 @@ static int compare_text(const char *a, const char *b)
 }
 
 /*
- * The probe's PMU if that tells rows apart, else SIZE_MAX. Port numbers mean something only within a
+ * The meter's PMU if that tells rows apart, else SIZE_MAX. Port numbers mean something only within a
  * PMU, but a bandwidth that has no ports or devices, such as dram_total, stays whole.
  */
-static size_t pmu_key(const struct metric_table *table, const struct plan_probe *probe)
+static size_t pmu_key(const struct metric_table *table, const struct plan_meter *meter)
 {
-	const struct plan_metric *metric = &table->plan->metrics[probe->metric];
-	const struct plan_place *place = &probe->place;
+	const struct plan_metric *metric = &table->plan->metrics[meter->metric];
+	const struct plan_place *place = &meter->place;
 	bool whole = metric->formula == CSPMU_FORMULA_BANDWIDTH && place->port < 0 &&
 		     !place->device && !place->range;
 
 	if (metric->apart || table->by & BY_PMU || (table->by & (BY_PORT | BY_DEVICE) && !whole))
-		return pmu_index(table->plan, probe);
+		return table->plan->events[meter->terms[0]].pmu;
 	return SIZE_MAX;
 }
 
-/* 0 if two probes belong in one row. */
-static int compare_rows(const struct metric_table *table, const struct plan_probe *a,
-			const struct plan_probe *b)
+/* 0 if two meters belong in one row. */
+static int compare_rows(const struct metric_table *table, const struct plan_meter *a,
+			const struct plan_meter *b)
 {
 	const struct plan *plan = table->plan;
-	size_t pmu_a = pmu_index(plan, a), pmu_b = pmu_index(plan, b);
 	unsigned int by = table->by;
-	int order = COMPARE(a->metric, b->metric) ?:
-			    COMPARE(plan->pmus[pmu_a].socket, plan->pmus[pmu_b].socket);
+	int order =
+		COMPARE(a->metric, b->metric) ?:
+			COMPARE(plan_meter_pmu(plan, a)->socket, plan_meter_pmu(plan, b)->socket);
 
 	if (!order)
 		order = COMPARE(pmu_key(table, a), pmu_key(table, b));
@@ -104,9 +101,9 @@ static int compare_rows(const struct metric_table *table, const struct plan_prob
 
 static int compare_parts(const void *first, const void *second, void *table)
 {
-	const struct metric_part *a = first, *b = second;
+	const struct row_part *a = first, *b = second;
 
-	return compare_rows(table, a->probe, b->probe) ?: COMPARE(a->probe, b->probe);
+	return compare_rows(table, a->meter, b->meter) ?: COMPARE(a->meter, b->meter);
 }
 
 static void keep_if_equal(const char **common, const char *text)
@@ -115,7 +112,7 @@ static void keep_if_equal(const char **common, const char *text)
 		*common = NULL;
 }
 
-/* A row is labelled only with what all its parts share, and never as its first member. */
+/* Drop the labels that this part does not share, so that a row has only those of all its parts. */
 static void narrow_labels(struct metric_row *row, const struct plan_pmu *pmu,
 			  const struct plan_place *place)
 {
@@ -134,42 +131,78 @@ static void narrow_labels(struct metric_row *row, const struct plan_pmu *pmu,
 		row->place.link = 0;
 }
 
-static void add_row(struct metric_table *table, struct metric_part *first, struct metric_part *end,
+/* How many meters make up all of a metric on one socket. */
+static size_t meters_on_socket(const struct plan *plan, size_t metric, int socket)
+{
+	size_t count = 0;
+
+	for (const struct plan_meter *m = plan->meters; m < plan->meters + plan->nr_meters; m++)
+		count += m->metric == metric && !m->within_other &&
+			 plan_meter_pmu(plan, m)->socket == socket;
+	return count;
+}
+
+/* NAN unless the parts, which are sorted by socket, have all of their metric on each socket. */
+static double capacity_of(const struct plan *plan, const struct row_part *part,
+			  const struct row_part *end)
+{
+	size_t metric = part->meter->metric;
+	double sum = 0;
+
+	while (part < end) {
+		int socket = plan_meter_pmu(plan, part->meter)->socket;
+		const struct plan_capacity *capacity = plan_find_capacity(plan, metric, socket);
+		size_t count = 0;
+
+		for (; part < end && plan_meter_pmu(plan, part->meter)->socket == socket; part++)
+			count += !part->meter->within_other;
+		if (!capacity || count != meters_on_socket(plan, metric, socket))
+			return NAN;
+		sum += capacity->rate;
+	}
+	return sum;
+}
+
+static void add_row(struct metric_table *table, struct row_part *first, struct row_part *end,
 		    bool total)
 {
 	const struct plan *plan = table->plan;
-	const struct plan_pmu *pmu = &plan->pmus[pmu_index(plan, first->probe)];
+	const struct plan_pmu *pmu = plan_meter_pmu(plan, first->meter);
 	struct metric_row *row = &table->rows[table->nr_rows++];
 
 	*row = (struct metric_row){
-		.metric = &plan->metrics[first->probe->metric],
+		.metric = &plan->metrics[first->meter->metric],
 		.total = total,
 		.socket = pmu->socket,
 		.pmu = pmu->name,
-		.place = first->probe->place,
+		.place = first->meter->place,
 		.value = NAN,
 		.link_share = NAN,
+		.capacity = capacity_of(plan, first, end),
+		.capacity_share = NAN,
 		.bytes = NAN,
 	};
 	if (row->metric->formula != CSPMU_FORMULA_BANDWIDTH)
 		row->cumulative_bytes = NAN;
-	for (struct metric_part *part = first; part < end; part++) {
-		narrow_labels(row, &plan->pmus[pmu_index(plan, part->probe)], &part->probe->place);
-		row->may_overcount |= part->probe->may_overcount;
+	for (struct row_part *part = first; part < end; part++) {
+		narrow_labels(row, plan_meter_pmu(plan, part->meter), &part->meter->place);
+		row->may_overcount |= part->meter->may_overcount;
 		*(total ? &part->total : &part->row) = row;
 	}
+	if (row->place.link && row->metric->formula == CSPMU_FORMULA_BANDWIDTH)
+		row->capacity = row->place.link;
 }
 
-/* The row of the device "other" that also has the probe's traffic. */
-static struct metric_row *find_other(const struct metric_table *table, struct plan_probe probe)
+/* The row of the device "other" that also has the meter's traffic. */
+static struct metric_row *find_other(const struct metric_table *table, struct plan_meter meter)
 {
 	size_t low = 0, high = table->nr_parts;
 
-	probe.place.port = -1;
-	probe.place.device = PLACE_OTHER;
+	meter.place.port = -1;
+	meter.place.device = PLACE_OTHER;
 	while (low < high) {
-		const struct metric_part *middle = &table->parts[(low + high) / 2];
-		int order = compare_rows(table, &probe, middle->probe);
+		const struct row_part *middle = &table->parts[(low + high) / 2];
+		int order = compare_rows(table, &meter, middle->meter);
 
 		if (!order)
 			return middle->row;
@@ -183,14 +216,14 @@ static struct metric_row *find_other(const struct metric_table *table, struct pl
 
 static void add_rows(struct metric_table *table)
 {
-	struct metric_part *row = table->parts, *metric = row, *end = row + table->nr_parts;
+	struct row_part *row = table->parts, *metric = row, *end = row + table->nr_parts;
 
-	for (struct metric_part *next = row + 1; next <= end; next++) {
-		if (next < end && !compare_rows(table, row->probe, next->probe))
+	for (struct row_part *next = row + 1; next <= end; next++) {
+		if (next < end && !compare_rows(table, row->meter, next->meter))
 			continue;
 		add_row(table, row, next, false);
-		if (next == end || next->probe->metric != row->probe->metric) {
-			if (row != metric && !table->plan->metrics[row->probe->metric].apart)
+		if (next == end || next->meter->metric != row->meter->metric) {
+			if (row != metric && !table->plan->metrics[row->meter->metric].apart)
 				add_row(table, metric, next, true);
 			metric = next;
 		}
@@ -201,22 +234,22 @@ static void add_rows(struct metric_table *table)
 struct metric_table *metric_table_new(const struct plan *plan, unsigned int by)
 {
 	struct metric_table *table = xcalloc(1, sizeof(*table));
-	struct metric_part *parts = xcalloc(plan->nr_probes, sizeof(*parts));
+	struct row_part *parts = xcalloc(plan->nr_meters, sizeof(*parts));
 
 	*table = (struct metric_table){ .plan = plan, .by = by, .parts = parts };
-	table->rows = xcalloc(plan->nr_probes + plan->nr_metrics, sizeof(*table->rows));
-	for (size_t i = 0; i < plan->nr_probes; i++)
-		if (by & BY_DEVICE || !plan->probes[i].within_other)
-			parts[table->nr_parts++].probe = &plan->probes[i];
+	table->rows = xcalloc(plan->nr_meters + plan->nr_metrics, sizeof(*table->rows));
+	for (size_t i = 0; i < plan->nr_meters; i++)
+		if (by & BY_DEVICE || !plan->meters[i].within_other)
+			parts[table->nr_parts++].meter = &plan->meters[i];
 	qsort_r(parts, table->nr_parts, sizeof(*parts), compare_parts, table);
 	add_rows(table);
 	for (size_t i = 0; i < table->nr_parts; i++) {
-		if (parts[i].probe->within_other) {
+		if (parts[i].meter->within_other) {
 			parts[i].total = NULL;
-			parts[i].other = find_other(table, *parts[i].probe);
+			parts[i].other = find_other(table, *parts[i].meter);
 		}
 	}
-	table->tallies = xcalloc(table->nr_rows, sizeof(*table->tallies));
+	table->sums = xcalloc(table->nr_rows, sizeof(*table->sums));
 	return table;
 }
 
@@ -226,62 +259,62 @@ void metric_table_free(struct metric_table *table)
 		return;
 	free(table->rows);
 	free(table->parts);
-	free(table->tallies);
+	free(table->sums);
 	free(table);
 }
 
 /*
- * The terms of a probe share a group, and so a running time. Every count here is raw and is divided
+ * The terms of a meter share a group, and so a running time. Every count here is raw and is divided
  * by that time, which makes parts that were counted for different times comparable.
  */
-static struct tally tally_part(const struct metric_part *part, const struct plan_count *counts)
+static struct row_sums measure_part(const struct row_part *part, const struct plan_count *counts)
 {
-	const struct plan_probe *probe = part->probe;
-	const struct plan_count *first = &counts[probe->terms[0]];
+	const struct plan_meter *meter = part->meter;
+	const struct plan_count *first = &counts[meter->terms[0]];
 	enum cspmu_formula formula = part->row->metric->formula;
 	double ns = first->running_ns, span = MAX(first->enabled_ns, first->running_ns);
-	struct tally tally = { .cumulative_bytes = part->cumulative_bytes,
-			       .link = probe->place.link };
+	struct row_sums sums = { .cumulative_bytes = part->cumulative_bytes,
+				 .link = meter->place.link };
 	double term[CSPMU_METRIC_TERMS] = {};
 
 	if (!ns)
-		return tally;
-	tally.coverage = ns / span;
+		return sums;
+	sums.coverage = ns / span;
 	for (size_t i = 0; i < formula_info[formula].terms; i++)
-		term[i] = counts[probe->terms[i]].count;
+		term[i] = counts[meter->terms[i]].count;
 
 	switch (formula) {
 	case CSPMU_FORMULA_BANDWIDTH:
-		tally.amount = probe->factor * term[0] * NS_PER_S / ns;
-		tally.bytes = probe->factor * term[0] * (span / ns);
-		tally.doubtful = probe->may_overcount ? tally.amount : 0;
+		sums.amount = meter->factor * term[0] * NS_PER_S / ns;
+		sums.bytes = meter->factor * term[0] * (span / ns);
+		sums.doubtful = meter->may_overcount ? sums.amount : 0;
 		break;
 	case CSPMU_FORMULA_LATENCY:
 		/* The latency, (a / b) / (c / t), times its weight, b / t. Each PMU has its clock. */
 		if (term[0] || term[1])
-			tally.amount = term[2] ? term[0] / term[2] : NAN;
-		tally.weight = term[1] / ns;
+			sums.amount = term[2] ? term[0] / term[2] : NAN;
+		sums.weight = term[1] / ns;
 		break;
 	case CSPMU_FORMULA_PERCENT:
-		tally.amount = 100 * term[0] / ns;
-		tally.weight = term[1] / ns;
+		sums.amount = 100 * term[0] / ns;
+		sums.weight = term[1] / ns;
 		break;
 	case CSPMU_FORMULA_PER_CYCLE:
-		tally.amount = term[1] ? term[0] / term[1] : NAN;
+		sums.amount = term[1] ? term[0] / term[1] : NAN;
 		break;
 	default:
-		tally.amount = term[0] * NS_PER_S / ns;
-		tally.weight = 1;
+		sums.amount = term[0] * NS_PER_S / ns;
+		sums.weight = 1;
 		break;
 	}
-	return tally;
+	return sums;
 }
 
 /* @sign is 1 to add the part to the row, and -1 to take it out. */
-static void tally_row(const struct metric_table *table, const struct metric_row *row,
-		      const struct tally *part, double sign)
+static void add_to_row(const struct metric_table *table, const struct metric_row *row,
+		       const struct row_sums *part, double sign)
 {
-	struct tally *sum = &table->tallies[row - table->rows];
+	struct row_sums *sum = &table->sums[row - table->rows];
 
 	sum->amount += sign * part->amount;
 	sum->weight += sign * part->weight;
@@ -293,61 +326,64 @@ static void tally_row(const struct metric_table *table, const struct metric_row 
 	sum->link = MAX(sum->link, part->link);
 }
 
-/* A remainder can fall below zero, since its parts were counted at different times. */
-static double value_of(const struct tally *tally, enum cspmu_formula formula)
+/* The row "other" can come out below zero, since its parts were counted at different times. */
+static double value_of(const struct row_sums *sums, enum cspmu_formula formula)
 {
-	if (!tally->coverage)
+	if (!sums->coverage)
 		return NAN;
 	if (formula_info[formula].adds_up)
-		return tally->amount < 0 ? 0 : tally->amount;
-	if (tally->amount < 0 || tally->weight <= LEAST_REMAINDER * tally->weight_taken)
+		return sums->amount < 0 ? 0 : sums->amount;
+	if (sums->amount < 0 || sums->weight <= LEAST_REMAINDER * sums->weight_taken)
 		return NAN;
-	return tally->amount / tally->weight;
+	return sums->amount / sums->weight;
 }
 
-static void finish_row(struct metric_row *row, const struct tally *tally)
+static void finish_row(struct metric_row *row, const struct row_sums *sums)
 {
-	row->coverage = tally->coverage;
-	row->value = value_of(tally, row->metric->formula);
+	row->coverage = sums->coverage;
+	row->weight = formula_info[row->metric->formula].adds_up ? 1 : sums->weight;
+	row->value = value_of(sums, row->metric->formula);
 	if (row->metric->formula != CSPMU_FORMULA_BANDWIDTH)
 		return;
-	row->upper_bound = tally->doubtful > NEGLIGIBLE * row->value;
-	row->bytes = tally->coverage ? round(MAX(tally->bytes, 0)) : NAN;
-	row->cumulative_bytes = MAX(row->cumulative_bytes, round(tally->cumulative_bytes));
+	row->upper_bound = sums->doubtful > NEGLIGIBLE * row->value;
+	row->bytes = sums->coverage ? round(MAX(sums->bytes, 0)) : NAN;
+	row->cumulative_bytes = MAX(row->cumulative_bytes, round(sums->cumulative_bytes));
 	if (row->place.link) {
-		row->place.link = tally->link;
-		row->link_share = row->value / tally->link;
+		row->place.link = sums->link;
+		row->capacity = sums->link;
+		row->link_share = row->value / sums->link;
 	}
+	row->capacity_share = row->value / row->capacity;
 }
 
 void metric_table_compute(struct metric_table *table, const struct plan_count *counts)
 {
 	for (size_t i = 0; i < table->nr_rows; i++)
-		table->tallies[i] = (struct tally){ .coverage = 1 };
+		table->sums[i] = (struct row_sums){ .coverage = 1 };
 	for (size_t i = 0; i < table->nr_parts; i++) {
-		const struct metric_part *part = &table->parts[i];
-		const struct tally tally = tally_part(part, counts);
+		const struct row_part *part = &table->parts[i];
+		const struct row_sums sums = measure_part(part, counts);
 
-		tally_row(table, part->row, &tally, 1);
+		add_to_row(table, part->row, &sums, 1);
 		if (part->total)
-			tally_row(table, part->total, &tally, 1);
+			add_to_row(table, part->total, &sums, 1);
 		if (part->other)
-			tally_row(table, part->other, &tally, -1);
+			add_to_row(table, part->other, &sums, -1);
 	}
 	for (size_t i = 0; i < table->nr_rows; i++)
-		finish_row(&table->rows[i], &table->tallies[i]);
+		finish_row(&table->rows[i], &table->sums[i]);
 }
 
 void metric_table_update(struct metric_table *table, const struct plan_count *counts)
 {
 	for (size_t i = 0; i < table->nr_parts; i++) {
-		struct metric_part *part = &table->parts[i];
-		const struct plan_count *count = &counts[part->probe->terms[0]];
+		struct row_part *part = &table->parts[i];
+		const struct plan_count *count = &counts[part->meter->terms[0]];
 
 		part->missed_ns += MAX(count->enabled_ns, count->running_ns);
 		if (!count->running_ns)
 			continue;
-		part->cumulative_bytes += (double)part->probe->factor * count->count *
+		part->cumulative_bytes += (double)part->meter->factor * count->count *
 					  ((double)part->missed_ns / count->running_ns);
 		part->missed_ns = 0;
 	}

@@ -6,17 +6,22 @@
 #include "plan.h"
 
 /**
- * struct metric_row - one metric, combined over some probes
+ * struct metric_row - one metric, combined over some meters
  * @metric: the metric, in the plan
  * @total: it covers the rows of this metric that come before it; only where there are several
  * @may_overcount: some part of it is only an upper bound
  * @upper_bound: such parts saw enough traffic to matter to @value
  * @socket: the socket's rank, or -1 if it spans sockets
  * @pmu: the PMU's name, or NULL if it spans PMUs
- * @place: what all of its probes have in common
+ * @place: what all of its meters have in common
  * @value: in the formula's unit. NAN if any part was not counted, or for a ratio of nothing.
  * @coverage: the least share of the time that any part was counted, from 0 to 1
+ * @weight: what @value is weighted by, beside time, in a mean over several spans. For a latency or
+ *	a hit rate, that is the rate of requests.
  * @link_share: a bandwidth as a share of place.link, where 1 is all of it; else NAN
+ * @capacity: the most that @value can reach, in B/s. NAN unless the row is a PCIe link's, or is
+ *	all of a metric on sockets whose capacities are all known.
+ * @capacity_share: @value over @capacity, where 1 is all of it; else NAN
  * @bytes: what a bandwidth amounts to in this interval, scaled like @value; else NAN
  * @cumulative_bytes: the same since the first interval, never decreasing; else NAN. An interval in
  *	which a part was not counted is made up for at the rate of the next in which it is.
@@ -31,7 +36,10 @@ struct metric_row {
 	struct plan_place place;
 	double value;
 	double coverage;
+	double weight;
 	double link_share;
+	double capacity;
+	double capacity_share;
 	double bytes;
 	double cumulative_bytes;
 };
@@ -44,16 +52,16 @@ struct metric_row {
  * @nr_rows: how many
  * @parts: private
  * @nr_parts: private
- * @tallies: private
+ * @sums: private
  */
 struct metric_table {
 	const struct plan *plan;
 	unsigned int by;
 	struct metric_row *rows;
 	size_t nr_rows;
-	struct metric_part *parts;
+	struct row_part *parts;
 	size_t nr_parts;
-	struct tally *tallies;
+	struct row_sums *sums;
 };
 
 /*

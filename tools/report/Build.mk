@@ -1,17 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # cspmu-report, from every source below this folder.
 
-NEED_report := libelf-dev libdw-dev libzstd-dev libtraceevent-dev libiberty-dev
+NEED_report := libelf-dev libdw-dev libtraceevent-dev libiberty-dev libcapstone-dev
 # OpenCSD is optional, so it is asked for only where it can be installed.
 ifeq ($(CSPMU_PACKAGES),install)
 NEED_report += $(if $(shell command -v apt-get),libopencsd-dev)
 endif
 
 REPORT_OBJECTS := $(call objects,$(sort $(shell find tools/report -name '*.c')))
+-include tools/report/page/Build.mk
 REPORT_DECODER := $(call objects,$(wildcard tools/report/trace/decoder/*.c))
 REPORT_NO_DECODER := $(call objects,tools/report/trace/no_decoder.c)
 REPORT_FLAGS := -Itools/report -pthread
-REPORT_LIBS = -ldw -lelf -lzstd -ltraceevent -liberty $(OPENCSD_LIBS) -pthread
+REPORT_LIBS = -ldw -lelf $(PERFDATA_LIBS) -ltraceevent -liberty -lcapstone $(OPENCSD_LIBS) -pthread
 
 PRODUCTS += $(O)/cspmu-report
 SANITIZED += $(O)/cspmu-report
@@ -35,7 +36,7 @@ $(REPORT_DECODER): $(O)/obj/%.o: %.c $(O)/opencsd-libs
 	@mkdir -p $(@D)
 	@$(if $(OPENCSD_LIBS),echo "  CC      $<" && $(COMPILE) -MMD -MP -c -o $@ $<,touch $@)
 
-$(O)/cspmu-report: $(REPORT_OBJECTS) $(METRICS) $(COMMON)
+$(O)/cspmu-report: $(REPORT_OBJECTS) $(METRICS) $(PERFDATA) $(COMMON)
 	@echo "  LD      $@"
 	@$(LINK) -o $@ $(filter-out $(if $(OPENCSD_LIBS),$(REPORT_NO_DECODER),$(REPORT_DECODER)),$^) \
 		$(REPORT_LIBS) $(COMMON_LIBS)

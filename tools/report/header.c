@@ -5,6 +5,7 @@
 
 #include "common/message.h"
 #include "common/text.h"
+#include "header.h"
 #include "trace/trace.h"
 
 /* Every fact is a row, so that one shape serves tables, JSON and CSV. */
@@ -15,8 +16,9 @@ static const struct rows_column columns[] = {
 	{ "value", "Value", false },
 };
 
-void header_row(struct rows *rows, const char *section, const char *pmu, const char *name,
-		const char *value)
+/* Adds one fact, unless @value is NULL. @pmu may be NULL. */
+static void header_row(struct rows *rows, const char *section, const char *pmu, const char *name,
+		       const char *value)
 {
 	if (!value)
 		return;
@@ -52,11 +54,9 @@ static const char *joined(const char *const *words, size_t count)
 {
 	char *text = NULL;
 	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out = xopen_memstream(&text, &size);
 	const char *result;
 
-	if (!out)
-		die("out of memory");
 	for (size_t i = 0; i < count; i++)
 		fprintf(out, "%s%s", i ? " " : "", words[i]);
 	if (fclose(out))
@@ -191,7 +191,7 @@ int header_report(struct report *report)
 	print_machine(rows, &report->data->env);
 	print_events(rows, report->data);
 	print_pmus(rows, &report->data->env);
-	status = trace_header(report, rows);
+	status = trace_header(report, header_row, rows);
 	rows_free(rows);
 	return status;
 }

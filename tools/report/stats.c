@@ -2,7 +2,7 @@
 /* --stats: how many records of each kind a recording holds. */
 #include <ctype.h>
 
-#include "report.h"
+#include "stats.h"
 
 /* "mmap2", or for a type that we do not know, "unknown_91". */
 static const char *member_name(u32 type)

@@ -4,7 +4,7 @@
 #include "common/message.h"
 #include "trace/trace.h"
 
-struct collector {
+struct trace_collector {
 	struct blocks *blocks;
 	struct trace *trace;
 };
@@ -40,7 +40,7 @@ static void free_table(void *table)
 
 static void add_runs(void *context, const struct block_runs *runs)
 {
-	const struct collector *collector = context;
+	const struct trace_collector *collector = context;
 	struct report *report = collector->blocks->report;
 	const struct block_key *key = &runs->key;
 	struct sample sample = coresight_sample(collector->trace, runs);
@@ -68,15 +68,15 @@ static void add_runs(void *context, const struct block_runs *runs)
 static int blocks_from_trace(struct blocks *blocks, struct trace *trace)
 {
 	const struct filter *filter = &blocks->report->options->filter;
-	struct collector collector = { blocks, trace };
-	struct distinctions distinctions = {
+	struct trace_collector collector = { blocks, trace };
+	struct run_grouping grouping = {
 		.cpu = filter_uses(filter, FILTER_CPU) || filter_uses(filter, FILTER_SOCKET),
 		.time = filter_uses(filter, FILTER_TIME),
 		.spread = true,
 	};
 
 	blocks->traced = true;
-	if (coresight_decode(trace, &distinctions, add_runs, &collector))
+	if (coresight_decode(trace, &grouping, add_runs, &collector))
 		return -1;
 	return trace_explain_emptiness(trace) ? -1 : 0;
 }

@@ -9,7 +9,7 @@
 #include "blocks/blocks.h"
 #include "common/message.h"
 
-struct collector {
+struct branch_collector {
 	struct blocks *blocks;
 	unsigned int counter_width;
 	/* The instructions between two offsets, plus one, by block and first offset. */
@@ -35,7 +35,7 @@ static u64 capability(const struct perfdata *data, const char *name)
 	return 0;
 }
 
-static void find_counters(struct collector *collector)
+static void find_counters(struct branch_collector *collector)
 {
 	struct blocks *blocks = collector->blocks;
 	const struct perfdata *data = blocks->report->data;
@@ -59,7 +59,7 @@ static bool same_group(const struct environment *env, const struct event *a, con
 }
 
 /* A record holds the counters of its event's group, the first in the lowest bits. */
-static void add_counters(const struct collector *collector, struct block *block,
+static void add_counters(const struct branch_collector *collector, struct block *block,
 			 const struct event *event, u64 packed)
 {
 	const struct blocks *blocks = collector->blocks;
@@ -74,7 +74,7 @@ static void add_counters(const struct collector *collector, struct block *block,
 	}
 }
 
-static u64 length_from(struct collector *collector, const struct block *block, u64 start)
+static u64 length_from(struct branch_collector *collector, const struct block *block, u64 start)
 {
 	uintptr_t known = (uintptr_t)table_get(&collector->lengths, (uintptr_t)block, start);
 
@@ -85,7 +85,8 @@ static u64 length_from(struct collector *collector, const struct block *block, u
 	return known - 1;
 }
 
-static void add_start(struct collector *collector, struct block *block, u64 start, u64 cycles)
+static void add_start(struct branch_collector *collector, struct block *block, u64 start,
+		      u64 cycles)
 {
 	u64 length = length_from(collector, block, start);
 
@@ -97,7 +98,7 @@ static void add_start(struct collector *collector, struct block *block, u64 star
 	block->ipc_cycles += length ? cycles : 0;
 }
 
-static void add_branch(struct collector *collector, const struct sample *sample,
+static void add_branch(struct branch_collector *collector, const struct sample *sample,
 		       const struct thread *thread, size_t index)
 {
 	struct machine *machine = collector->blocks->report->machine;
@@ -128,7 +129,7 @@ static void add_branch(struct collector *collector, const struct sample *sample,
 
 static int add_sample(void *context, const struct sample *sample)
 {
-	struct collector *collector = context;
+	struct branch_collector *collector = context;
 	struct report *report = collector->blocks->report;
 	const struct thread *thread;
 
@@ -148,7 +149,7 @@ static int add_sample(void *context, const struct sample *sample)
 
 int blocks_from_branches(struct blocks *blocks)
 {
-	struct collector collector = { .blocks = blocks };
+	struct branch_collector collector = { .blocks = blocks };
 	struct report *report = blocks->report;
 	int status;
 

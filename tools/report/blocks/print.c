@@ -32,7 +32,7 @@ static const char *const members[] = {
 };
 /* clang-format on */
 
-struct printer {
+struct block_printer {
 	const struct blocks *blocks;
 	struct rows *rows;
 	/* Without any cycles, blocks are ranked by instructions. */
@@ -40,7 +40,7 @@ struct printer {
 	u64 total, total_average;
 };
 
-static u64 cost(const struct printer *printer, const struct block *block)
+static u64 cost(const struct block_printer *printer, const struct block *block)
 {
 	return printer->timed ? block->cycles : block->instructions;
 }
@@ -137,7 +137,8 @@ static void put_percent(struct rows *rows, double percent)
 	rows_text(rows, intern_printf("%.2f%%", percent));
 }
 
-static void put_cycles(struct rows *rows, const struct printer *printer, const struct block *block)
+static void put_cycles(struct rows *rows, const struct block_printer *printer,
+		       const struct block *block)
 {
 	if (block->timed) {
 		put_percent(rows, share(average(block), printer->total_average));
@@ -148,7 +149,7 @@ static void put_cycles(struct rows *rows, const struct printer *printer, const s
 	}
 }
 
-static void put_table_row(const struct printer *printer, const struct block *block)
+static void put_table_row(const struct block_printer *printer, const struct block *block)
 {
 	struct rows *rows = printer->rows;
 
@@ -178,7 +179,7 @@ static void put_count(struct rows *rows, bool known, u64 value)
 		rows_null(rows);
 }
 
-static void put_data_row(const struct printer *printer, const struct block *block)
+static void put_data_row(const struct block_printer *printer, const struct block *block)
 {
 	struct symbol *symbol = block->dso ? dso_symbol(block->dso, block->end) : NULL;
 	struct rows *rows = printer->rows;
@@ -200,7 +201,7 @@ static void put_data_row(const struct printer *printer, const struct block *bloc
 		put_count(rows, block->dso, block->counters[i]);
 }
 
-static void put_title(const struct printer *printer)
+static void put_title(const struct block_printer *printer)
 {
 	const struct blocks *blocks = printer->blocks;
 
@@ -218,7 +219,7 @@ static void put_title(const struct printer *printer)
 		puts("# a letter for each event in an average run; - none; + more, or a full counter");
 }
 
-static size_t choose_columns(const struct printer *printer, struct rows_column *columns)
+static size_t choose_columns(const struct block_printer *printer, struct rows_column *columns)
 {
 	const struct blocks *blocks = printer->blocks;
 	size_t count = 0;
@@ -249,7 +250,7 @@ static bool passes(const struct filter *filter, const struct block *block)
 	return filter_location(filter, &location);
 }
 
-static void put_row(const struct printer *printer, const struct block *block)
+static void put_row(const struct block_printer *printer, const struct block *block)
 {
 	const struct options *options = printer->blocks->report->options;
 
@@ -260,7 +261,7 @@ static void put_row(const struct printer *printer, const struct block *block)
 }
 
 /* Return: whether any block passes the filters. */
-static bool add_up(struct printer *printer)
+static bool add_up(struct block_printer *printer)
 {
 	const struct blocks *blocks = printer->blocks;
 	const struct block *rest = blocks->unattributed;
@@ -282,7 +283,7 @@ int blocks_print(struct blocks *blocks)
 {
 	struct rows_column columns[ARRAY_SIZE(members) + MOST_COUNTERS];
 	const struct report *report = blocks->report;
-	struct printer printer = { .blocks = blocks };
+	struct block_printer printer = { .blocks = blocks };
 
 	if (!add_up(&printer)) {
 		fail("no block in %s passes the filters", report->data->path);

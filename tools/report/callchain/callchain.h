@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* A sample's whole call chain, in whichever way it was recorded. */
-#ifndef REPORT_CALLCHAIN_H
-#define REPORT_CALLCHAIN_H
+#ifndef REPORT_CALLCHAIN_CALLCHAIN_H
+#define REPORT_CALLCHAIN_CALLCHAIN_H
 
 #include "machine/machine.h"
 
-/* An address in a function that was running or waiting, ready for machine_locate(). */
+/* Where a function was running or waiting. */
 struct call {
 	u64 address;
 	u8 cpumode;
+	/* It is a return address: that of the instruction after the call. */
+	bool returns;
 };
 
 /* Why the outermost callers may be missing from a chain. */
@@ -16,6 +18,7 @@ enum chain_cut {
 	CUT_NONE,
 	CUT_DEPTH,
 	CUT_DEFERRED,
+	CUT_FRAME_POINTER,
 	CUT_STACK,
 	CUT_UNWIND_INFO,
 	CUT_ARCHITECTURE,
@@ -35,7 +38,7 @@ struct callchains;
 struct callchains *callchains_new(struct perfdata *data, struct machine *machine);
 void callchains_free(struct callchains *callchains);
 
-/* Return: the chain of @sample, which @thread took. It lasts until the next call. */
+/* Return: the chain of @sample, which @thread took; never empty. It lasts until the next call. */
 const struct chain *callchain_of(struct callchains *callchains, const struct sample *sample,
 				 const struct thread *thread);
 

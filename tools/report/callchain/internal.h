@@ -39,17 +39,47 @@ struct frame_state {
 	bool stack_exceeded;
 };
 
+/* How to find the value that the caller has in the register @number. */
+struct register_rule {
+	int number;
+	/* NULL if it cannot be found. */
+	Dwarf_Op *ops;
+	size_t count;
+	Dwarf_Op room[3];
+};
+
+/**
+ * struct rules - the way from one instruction to its function's caller
+ * @frame: libdw's description, which the operations point into; NULL if the binary has none
+ * @cfa: gives the caller's stack pointer, unless it is NULL
+ * @nr_cfa: operations in @cfa
+ * @returns: the register that has the return address
+ * @is_signal: the caller was interrupted by a signal
+ * @outermost: there is no caller
+ * @count: entries in @changed
+ * @changed: the few registers in which the caller has other values
+ */
+struct rules {
+	Dwarf_Frame *frame;
+	Dwarf_Op *cfa;
+	size_t nr_cfa;
+	int returns;
+	bool is_signal, outermost;
+	size_t count;
+	struct register_rule changed[];
+};
+
 struct callchains {
 	const struct perfdata *data;
 	struct machine *machine;
 	struct deferred deferred;
-	/* What dso_frame() has given, by binary and offset. */
-	struct table frames;
+	/* The &struct rules of each binary and offset that was met lately. */
+	struct table rules;
 	struct chain chain, unwound;
 };
 
 /* chain.c */
-void chain_add(struct chain *chain, u64 address, u8 cpumode);
+void chain_add(struct chain *chain, struct call call);
 
 /* deferred.c */
 int deferred_read(struct deferred *deferred, struct perfdata *data);
@@ -61,6 +91,10 @@ bool state_register(const struct frame_state *state, u64 number, u64 *value);
 bool state_load(struct frame_state *state, u64 address, u64 *value);
 bool expression_value(struct frame_state *state, const Dwarf_Op *ops, size_t count, u64 cfa,
 		      u64 *value);
+
+/* rules.c: the result is for the first @registers registers, and lasts until the next call. */
+const struct rules *rules_at(struct table *known, struct dso *dso, u64 offset, int registers);
+void rules_free(void *rules);
 
 /* unwind.c */
 void unwind_stack(struct callchains *callchains, const struct sample *sample,

@@ -10,7 +10,6 @@
 
 /* A stack that loops, or whose frames take no room, must end too. */
 #define DEEPEST 4096
-#define CACHED_FRAMES 16384
 #define NO_REGISTER (-1)
 
 #define X86_64_USUAL_MASK 0xff0fff
@@ -39,6 +38,8 @@ struct unwinder {
 	struct frame_state state;
 	/* The function is at its pc, and not in a call just before it. */
 	bool interrupted;
+	/* The code that it is in, or NULL. */
+	const struct map *map;
 };
 
 enum step {
@@ -126,102 +127,77 @@ static const struct map *code_at(const struct unwinder *unwinder, u64 address)
 	return map && map->executable ? map : NULL;
 }
 
-/* arm64 signs a return address in the bits that addresses do not use, and kernels differ in those. */
-static u64 without_signature(const struct unwinder *unwinder, u64 address)
-{
-	static const u8 widths[] = { 52, 48, 47, 42, 39 };
-
-	for (size_t i = 0; unwinder->arch == &arm64 && i < ARRAY_SIZE(widths); i++)
-		if (code_at(unwinder, (address & ((1ULL << widths[i]) - 1)) - 1))
-			return address & ((1ULL << widths[i]) - 1);
-	return address;
-}
-
 /* Return: an address in the present function, even if a call is its last instruction. */
 static u64 present_address(const struct unwinder *unwinder)
 {
 	return unwinder->state.pc - !unwinder->interrupted;
 }
 
-static Dwarf_Frame *present_frame(const struct unwinder *unwinder)
+/*
+ * Finds the code that the function has returned to. arm64 signs a return address in the bits that
+ * addresses do not use, and kernels differ in those.
+ */
+static void find_code(struct unwinder *unwinder)
 {
-	struct table *frames = &unwinder->callchains->frames;
-	const struct map *map = code_at(unwinder, present_address(unwinder));
-	Dwarf_Frame *frame;
-	u64 offset;
+	static const u8 widths[] = { 52, 48, 47, 42, 39 };
+	size_t count = unwinder->arch == &arm64 ? ARRAY_SIZE(widths) : 0;
 
-	if (!map)
-		return NULL;
-	offset = map_offset(map, present_address(unwinder));
-	frame = table_get(frames, (uintptr_t)map->dso, offset);
-	if (frame)
-		return frame;
-	if (frames->count == CACHED_FRAMES)
-		table_clear(frames, free);
-	frame = dso_frame(map->dso, offset);
-	if (frame)
-		table_put(frames, (uintptr_t)map->dso, offset, frame);
-	return frame;
+	unwinder->map = code_at(unwinder, present_address(unwinder));
+	for (size_t i = 0; !unwinder->map && i < count; i++) {
+		unwinder->state.pc &= (1ULL << widths[i]) - 1;
+		unwinder->map = code_at(unwinder, present_address(unwinder));
+	}
 }
 
-enum rule {
-	RULE_UNCHANGED,
-	RULE_UNDEFINED,
-	RULE_FOUND,
-	RULE_FAILED,
-};
-
-/* Finds the @value that the caller has in the register @number. */
-static enum rule apply_rule(struct frame_state *state, Dwarf_Frame *frame, int number, u64 cfa,
-			    u64 *value)
+/* Return: the call frame information of the present function, or NULL if there is none. */
+static const struct rules *present_rules(const struct unwinder *unwinder)
 {
-	Dwarf_Op room[3], *ops;
-	size_t count;
+	const struct map *map = unwinder->map;
+	const struct rules *rules =
+		map ? rules_at(&unwinder->callchains->rules, map->dso,
+			       map_offset(map, present_address(unwinder)), unwinder->arch->count) :
+		      NULL;
+
+	return rules && rules->frame ? rules : NULL;
+}
+
+/* Return: whether the @value that the caller has in the register of @rule could be found. */
+static bool apply_rule(struct frame_state *state, const struct register_rule *rule, u64 cfa,
+		       u64 *value)
+{
 	u8 last;
 
-	if (dwarf_frame_register(frame, number, room, &ops, &count))
-		return RULE_FAILED;
-	if (!count)
-		return ops ? RULE_UNDEFINED : RULE_UNCHANGED;
-	if (!expression_value(state, ops, count, cfa, value))
-		return RULE_FAILED;
-	last = ops[count - 1].atom;
+	if (!rule->ops || !expression_value(state, rule->ops, rule->count, cfa, value))
+		return false;
+	last = rule->ops[rule->count - 1].atom;
 	if (last == DW_OP_stack_value || last == DW_OP_regx)
-		return RULE_FOUND;
+		return true;
 	/* An epilogue has popped the register, and x86-64's rules still name its old place. */
 	if (*value < state->stack_start)
-		return RULE_UNCHANGED;
-	return state_load(state, *value, value) ? RULE_FOUND : RULE_FAILED;
+		return state_register(state, rule->number, value);
+	return state_load(state, *value, value);
 }
 
-static enum step step_by_rules(struct unwinder *unwinder, Dwarf_Frame *frame)
+static enum step step_by_rules(struct unwinder *unwinder, const struct rules *rules)
 {
-	const struct architecture *arch = unwinder->arch;
 	struct frame_state *state = &unwinder->state, caller = *state;
-	bool is_signal;
-	int returns = dwarf_frame_info(frame, NULL, NULL, &is_signal);
-	Dwarf_Op *ops;
-	size_t count;
 	u64 cfa;
 
-	if (returns < 0 || dwarf_frame_cfa(frame, &ops, &count) ||
-	    !expression_value(state, ops, count, 0, &cfa))
+	if (rules->outermost)
+		return STEP_OUTERMOST;
+	if (!rules->cfa || !expression_value(state, rules->cfa, rules->nr_cfa, 0, &cfa))
 		return STEP_FAILED;
-	set_register(&caller, arch->sp, true, cfa);
-	for (int number = 0; number < arch->count; number++) {
+	set_register(&caller, unwinder->arch->sp, true, cfa);
+	for (size_t i = 0; i < rules->count; i++) {
 		u64 value = 0;
-		enum rule rule = apply_rule(state, frame, number, cfa, &value);
+		bool found = apply_rule(state, &rules->changed[i], cfa, &value);
 
-		if (number == returns && rule == RULE_UNDEFINED)
-			return STEP_OUTERMOST;
-		/* libdw calls some registers undefined that every function preserves. */
-		if (rule == RULE_FOUND || rule == RULE_FAILED)
-			set_register(&caller, number, rule == RULE_FOUND, value);
+		set_register(&caller, rules->changed[i].number, found, value);
 	}
-	if (!state_register(&caller, returns, &caller.pc))
+	if (!state_register(&caller, rules->returns, &caller.pc))
 		return STEP_FAILED;
 	*state = caller;
-	unwinder->interrupted = is_signal;
+	unwinder->interrupted = rules->is_signal;
 	return STEP_DONE;
 }
 
@@ -243,25 +219,46 @@ static enum step step_by_frame_pointer(struct unwinder *unwinder)
 	return STEP_DONE;
 }
 
-/* arm64's linkers describe no PLT entries, and a binary's other undescribed code is as simple. */
-static enum step step_by_link(struct unwinder *unwinder)
+/*
+ * Return: whether the link register has the return address of arm64 code that no call frame
+ * information describes. It has, unless the function has made a call since, which left an address in
+ * the function itself. Code without a symbol is a PLT entry or as simple, if its binary is here.
+ */
+static bool link_leads_out(const struct unwinder *unwinder, const struct unwinder *linked)
 {
-	const struct map *map = code_at(unwinder, unwinder->state.pc);
+	const struct map *map = unwinder->map;
+	const struct symbol *symbol;
 
-	if (!unwinder->interrupted || !map || !dso_machine(map->dso) ||
-	    !state_register(&unwinder->state, unwinder->arch->link, &unwinder->state.pc))
+	if (!map || map->dso != linked->map->dso)
+		return map;
+	symbol = dso_symbol(map->dso, map_offset(map, present_address(unwinder)));
+	if (!symbol)
+		return dso_machine(map->dso);
+	return symbol != dso_symbol(map->dso, map_offset(linked->map, present_address(linked)));
+}
+
+static enum step step_by_link(struct unwinder *unwinder, bool certain)
+{
+	struct unwinder linked = *unwinder;
+
+	if (!unwinder->interrupted ||
+	    !state_register(&linked.state, linked.arch->link, &linked.state.pc))
 		return STEP_FAILED;
-	unwinder->interrupted = false;
+	linked.interrupted = false;
+	find_code(&linked);
+	if (!linked.map || (!certain && !link_leads_out(unwinder, &linked)))
+		return STEP_FAILED;
+	*unwinder = linked;
 	return STEP_DONE;
 }
 
 /* Moves to the caller. */
 static enum step step(struct unwinder *unwinder)
 {
-	Dwarf_Frame *frame = present_frame(unwinder);
+	const struct rules *rules = present_rules(unwinder);
 	struct frame_state *state = &unwinder->state;
 	u64 pc = state->pc, sp = state->values[unwinder->arch->sp];
-	enum step result = frame ? step_by_rules(unwinder, frame) : step_by_link(unwinder);
+	enum step result = rules ? step_by_rules(unwinder, rules) : step_by_link(unwinder, false);
 
 	if (result == STEP_FAILED && !state->stack_exceeded) {
 		result = step_by_frame_pointer(unwinder);
@@ -272,10 +269,10 @@ static enum step step(struct unwinder *unwinder)
 		return result;
 	if (!state->pc)
 		return STEP_OUTERMOST;
-	state->pc = without_signature(unwinder, state->pc);
-	if (frame && state->pc == pc && state->values[unwinder->arch->sp] == sp)
+	find_code(unwinder);
+	if (rules && state->pc == pc && state->values[unwinder->arch->sp] == sp)
 		return STEP_FAILED;
-	return code_at(unwinder, present_address(unwinder)) ? STEP_DONE : STEP_FAILED;
+	return unwinder->map ? STEP_DONE : STEP_FAILED;
 }
 
 /* Fills @chain with the user part of a sample that has registers. */
@@ -288,12 +285,14 @@ void unwind_stack(struct callchains *callchains, const struct sample *sample,
 	chain->count = 0;
 	if (!start(&unwinder)) {
 		if (sample->cpumode == PERF_RECORD_MISC_USER)
-			chain_add(chain, sample->ip, PERF_RECORD_MISC_USER);
+			chain_add(chain, (struct call){ sample->ip, PERF_RECORD_MISC_USER, false });
 		chain->cut = CUT_ARCHITECTURE;
 		return;
 	}
+	unwinder.map = code_at(&unwinder, unwinder.state.pc);
 	for (; result == STEP_DONE && chain->count < DEEPEST; result = step(&unwinder))
-		chain_add(chain, present_address(&unwinder), PERF_RECORD_MISC_USER);
+		chain_add(chain, (struct call){ present_address(&unwinder), PERF_RECORD_MISC_USER,
+						false });
 	if (result == STEP_OUTERMOST)
 		chain->cut = CUT_NONE;
 	else
@@ -305,16 +304,17 @@ u64 unwind_leaf_caller(struct callchains *callchains, const struct sample *sampl
 		       const struct thread *thread, u64 pc)
 {
 	struct unwinder unwinder = { .callchains = callchains, .sample = sample, .thread = thread };
-	struct frame_state *state = &unwinder.state;
-	Dwarf_Op room[3], *ops;
-	Dwarf_Frame *frame;
-	size_t count;
+	const struct rules *rules;
 
 	if (!start(&unwinder) || unwinder.arch->link == NO_REGISTER)
 		return 0;
-	state->pc = pc;
-	frame = present_frame(&unwinder);
-	if (frame && (dwarf_frame_register(frame, unwinder.arch->link, room, &ops, &count) || ops))
+	unwinder.state.pc = pc;
+	unwinder.map = code_at(&unwinder, pc);
+	rules = present_rules(&unwinder);
+	if (rules && rules->outermost)
 		return 0;
-	return step_by_link(&unwinder) == STEP_DONE ? without_signature(&unwinder, state->pc) : 0;
+	for (size_t i = 0; rules && i < rules->count; i++)
+		if (rules->changed[i].number == unwinder.arch->link)
+			return 0;
+	return step_by_link(&unwinder, rules) == STEP_DONE ? unwinder.state.pc : 0;
 }

@@ -7,51 +7,58 @@
  */
 #include "hist/internal.h"
 
-static void find_map(const struct hist *hist, struct probe *probe, enum place place, u8 cpumode,
-		     u64 address)
+static void find_map(const struct hist *hist, struct sample_context *context, enum place place,
+		     u8 cpumode, u64 address)
 {
-	machine_locate_map(hist->report->machine, probe->thread, cpumode, address,
-			   probe->sample->when, &probe->at[place]);
+	machine_locate_map(hist->report->machine, context->thread, cpumode, address,
+			   context->sample->when, &context->at[place]);
 }
 
 static void find_symbol(const struct hist *hist, struct location *at, bool wanted)
 {
-	/* Only its symbols tell how far the kernel reaches. */
-	if (wanted || (!at->map && at->level == 'k'))
+	if (wanted || location_needs_symbol(at))
 		machine_add_symbol(hist->report->machine, at);
 }
 
 /* Resolves an address as far as the keys need it. */
-static inline void resolve(const struct hist *hist, struct probe *probe, enum place place,
-			   u8 cpumode, u64 address)
+static inline void resolve(const struct hist *hist, struct sample_context *context,
+			   enum place place, u8 cpumode, u64 address)
 {
 	if (!(hist->maps & 1U << place))
 		return;
-	find_map(hist, probe, place, cpumode, address);
-	find_symbol(hist, &probe->at[place], hist->symbols & 1U << place);
+	find_map(hist, context, place, cpumode, address);
+	find_symbol(hist, &context->at[place], hist->symbols & 1U << place);
 }
 
-static const struct cell *remembered_cell(const struct probe *probe, struct column *column,
-					  struct value value)
+static const struct cell *remembered_cell(const struct sample_context *context,
+					  struct column *column, struct value value)
 {
 	struct cell *cell = table_get(&column->cells, value.a, value.b);
 
 	if (cell)
 		return cell;
 	cell = xcalloc(1, sizeof(*cell));
-	*cell = column->key->describe(probe, column, value);
+	*cell = column->key->describe(context, column, value);
 	if (cell->text)
 		cell->text = intern(cell->text);
 	table_put(&column->cells, value.a, value.b, cell);
 	return cell;
 }
 
-static NEVER_NULL struct row *row_new(struct hist *hist, const struct tally *tally,
-				      const struct probe *probe, const struct value *values)
+/* A caller's row has the values of the row that was @sampled, except for the keys about code. */
+static bool is_inherited(const struct column *column, const struct row *sampled)
 {
-	struct row *row = xcalloc(1, sizeof(*row) + hist->nr_columns * sizeof(*values));
+	return sampled && !(column->key->flags & KEY_CALLERS);
+}
 
-	row->cells = xcalloc(hist->nr_columns, sizeof(*row->cells));
+static NEVER_NULL struct row *row_new(struct hist *hist, const struct tally *tally,
+				      const struct sample_context *context,
+				      const struct value *values, const struct row *sampled)
+{
+	struct row *row =
+		arena_get(&hist->arena, sizeof(*row) + hist->nr_columns * sizeof(*values));
+
+	row->cells = arena_get(&hist->arena, hist->nr_columns * sizeof(*row->cells));
 	for (size_t i = 0; i < hist->nr_columns; i++) {
 		struct column *column = &hist->columns[i];
 		const struct key *key = column->key;
@@ -59,11 +66,13 @@ static NEVER_NULL struct row *row_new(struct hist *hist, const struct tally *tal
 		row->values[i] = values[i];
 		if (!(tally->served >> i & 1))
 			continue;
-		if (key->flags & KEY_BY_TEXT)
+		if (is_inherited(column, sampled))
+			row->cells[i] = sampled->cells[i];
+		else if (key->flags & KEY_BY_TEXT)
 			row->cells[i] =
-				*remembered_cell(probe, column, key->identify(probe, column));
+				*remembered_cell(context, column, key->identify(context, column));
 		else
-			row->cells[i] = key->describe(probe, column, values[i]);
+			row->cells[i] = key->describe(context, column, values[i]);
 	}
 	return row;
 }
@@ -97,8 +106,9 @@ static inline bool same_values(const struct value *a, const struct value *b, siz
 }
 
 /* Fills in the @values of a sample. Return: their hash. */
-static u64 identify(struct hist *hist, const struct tally *tally, const struct probe *probe,
-		    struct value *values)
+static inline u64 identify(struct hist *hist, const struct tally *tally,
+			   const struct sample_context *context, struct value *values,
+			   const struct row *sampled)
 {
 	u64 hash = 0;
 
@@ -106,11 +116,13 @@ static u64 identify(struct hist *hist, const struct tally *tally, const struct p
 		struct column *column = &hist->columns[i];
 		struct value value = { 0, 0 };
 
-		if (tally->served >> i & 1) {
-			value = column->key->identify(probe, column);
+		if (is_inherited(column, sampled)) {
+			value = sampled->values[i];
+		} else if (tally->served >> i & 1) {
+			value = column->key->identify(context, column);
 			if (column->key->flags & KEY_BY_TEXT)
 				value = (struct value){
-					(uintptr_t)remembered_cell(probe, column, value)->text, 0
+					(uintptr_t)remembered_cell(context, column, value)->text, 0
 				};
 		}
 		values[i] = value;
@@ -119,8 +131,9 @@ static u64 identify(struct hist *hist, const struct tally *tally, const struct p
 	return hash;
 }
 
-static struct row *find_row(struct hist *hist, struct tally *tally, const struct probe *probe,
-			    const struct value *values, u64 hash)
+static struct row *find_row(struct hist *hist, struct tally *tally,
+			    const struct sample_context *context, const struct value *values,
+			    u64 hash, const struct row *sampled)
 {
 	if (tally->count * 2 >= tally->capacity)
 		grow(tally);
@@ -129,7 +142,7 @@ static struct row *find_row(struct hist *hist, struct tally *tally, const struct
 
 		if (!slot->row) {
 			slot->hash = hash;
-			slot->row = row_new(hist, tally, probe, values);
+			slot->row = row_new(hist, tally, context, values, sampled);
 			tally->count++;
 			return slot->row;
 		}
@@ -138,42 +151,56 @@ static struct row *find_row(struct hist *hist, struct tally *tally, const struct
 	}
 }
 
+struct row *row_of_frame(struct hist *hist, struct tally *tally, const struct row *sampled,
+			 const struct frame *frame)
+{
+	struct value values[COLUMN_LIMIT] = {};
+	struct sample_context context;
+
+	context.report = hist->report;
+	context.at[AT_IP] = frame->at;
+	return find_row(hist, tally, &context, values,
+			identify(hist, tally, &context, values, sampled), sampled);
+}
+
 static struct tally *tally_of(const struct hist *hist, const struct sample *sample)
 {
 	return &hist->tallies[sample->event->index];
 }
 
 /* As in perf, each branch has a period of 1, and the keys for code describe its target. */
-static void count_branches(struct hist *hist, struct probe *probe)
+static void count_branches(struct hist *hist, struct sample_context *context)
 {
-	const struct sample *sample = probe->sample;
+	const struct sample *sample = context->sample;
 	struct tally *tally = tally_of(hist, sample);
-	struct value values[COLUMN_LIMIT];
+	struct value values[COLUMN_LIMIT] = {};
 
 	if (hist->ipc)
-		ipc_add(hist->ipc, probe);
-	resolve(hist, probe, AT_DATA, sample->cpumode, sample->addr);
+		ipc_add(hist->ipc, context);
+	resolve(hist, context, AT_DATA, sample->cpumode, sample->addr);
 	for (size_t i = 0; i < sample->nr_branches; i++) {
 		struct row *row;
 
-		probe->branch = &sample->branches[i];
-		resolve(hist, probe, AT_FROM, CPUMODE_ANY, probe->branch->from);
-		resolve(hist, probe, AT_TO, CPUMODE_ANY, probe->branch->to);
-		resolve(hist, probe, AT_IP, CPUMODE_ANY, probe->branch->to);
-		row = find_row(hist, tally, probe, values, identify(hist, tally, probe, values));
+		context->branch = &sample->branches[i];
+		resolve(hist, context, AT_FROM, CPUMODE_ANY, context->branch->from);
+		resolve(hist, context, AT_TO, CPUMODE_ANY, context->branch->to);
+		resolve(hist, context, AT_IP, CPUMODE_ANY, context->branch->to);
+		row = find_row(hist, tally, context, values,
+			       identify(hist, tally, context, values, NULL), NULL);
 		row->samples += sample->count;
 		row->period += sample->count;
 	}
 }
 
-static void find_thread(const struct hist *hist, struct probe *probe, const struct sample *sample)
+static void find_thread(const struct hist *hist, struct sample_context *context,
+			const struct sample *sample)
 {
-	probe->report = hist->report;
-	probe->sample = sample;
-	probe->thread =
+	context->report = hist->report;
+	context->sample = sample;
+	context->thread =
 		machine_thread(hist->report->machine, sample->pid, sample->tid, sample->when);
-	__builtin_prefetch(probe->thread->identities);
-	__builtin_prefetch(probe->thread->space);
+	__builtin_prefetch(context->thread->identities);
+	__builtin_prefetch(context->thread->space);
 }
 
 static void resolve_batch(struct hist *hist)
@@ -183,15 +210,15 @@ static void resolve_batch(struct hist *hist)
 	for (each = hist->batch; each < end; each++)
 		machine_prefetch_thread(hist->report->machine, each->sample.tid);
 	for (each = hist->batch; each < end; each++)
-		find_thread(hist, &each->probe, &each->sample);
+		find_thread(hist, &each->context, &each->sample);
 	for (each = hist->batch; each < end; each++)
-		thread_prefetch_maps(each->probe.thread);
+		__builtin_prefetch(each->context.thread->space->newest);
 	for (each = hist->batch; hist->maps & 1U << AT_IP && each < end; each++)
-		find_map(hist, &each->probe, AT_IP, each->sample.cpumode, each->sample.ip);
+		find_map(hist, &each->context, AT_IP, each->sample.cpumode, each->sample.ip);
 	for (each = hist->batch; hist->maps & 1U << AT_IP && each < end; each++)
-		find_symbol(hist, &each->probe.at[AT_IP], hist->symbols & 1U << AT_IP);
+		find_symbol(hist, &each->context.at[AT_IP], hist->symbols & 1U << AT_IP);
 	for (each = hist->batch; hist->maps & 1U << AT_DATA && each < end; each++)
-		resolve(hist, &each->probe, AT_DATA, each->sample.cpumode, each->sample.addr);
+		resolve(hist, &each->context, AT_DATA, each->sample.cpumode, each->sample.addr);
 }
 
 static const struct row_slot *first_slot(const struct hist *hist, const struct pending *pending)
@@ -202,14 +229,14 @@ static const struct row_slot *first_slot(const struct hist *hist, const struct p
 	return tally->capacity ? &tally->slots[pending->hash & (tally->capacity - 1)] : &none;
 }
 
-void hist_flush(struct hist *hist)
+static void flush(struct hist *hist)
 {
 	resolve_batch(hist);
 	for (size_t i = 0; i < hist->nr_pending; i++) {
 		struct pending *each = &hist->batch[i];
 
-		each->hash = identify(hist, tally_of(hist, &each->sample), &each->probe,
-				      &hist->values[i * hist->nr_columns]);
+		each->hash = identify(hist, tally_of(hist, &each->sample), &each->context,
+				      &hist->values[i * hist->nr_columns], NULL);
 		__builtin_prefetch(first_slot(hist, each));
 	}
 	for (size_t i = 0; i < hist->nr_pending; i++) {
@@ -223,48 +250,52 @@ void hist_flush(struct hist *hist)
 	for (size_t i = 0; i < hist->nr_pending; i++) {
 		const struct pending *each = &hist->batch[i];
 		const struct sample *sample = &each->sample;
-		struct row *row = find_row(hist, tally_of(hist, sample), &each->probe,
-					   &hist->values[i * hist->nr_columns], each->hash);
+		struct tally *tally = tally_of(hist, sample);
+		struct row *row = find_row(hist, tally, &each->context,
+					   &hist->values[i * hist->nr_columns], each->hash, NULL);
+		u64 period =
+			hist->weighted ? sample->count * MAX(sample->weight, 1) : sample->period;
 
 		row->samples += sample->count;
-		row->period +=
-			hist->weighted ? sample->count * MAX(sample->weight, 1) : sample->period;
+		row->period += period;
+		if (hist->with_callers)
+			callers_count(hist, tally, row,
+				      event_has_stacks(tally->event) ? each->context.stack : NULL,
+				      sample->count, period);
 	}
 	hist->nr_pending = 0;
 }
 
-static bool passes(const struct hist *hist, const struct sample *sample)
+void hist_finish(struct hist *hist)
 {
-	const struct filter *filter = &hist->report->options->filter;
-	struct probe probe;
-
-	find_thread(hist, &probe, sample);
-	if (!filter_sample(filter, hist->report->data, sample, probe.thread))
-		return false;
-	if (!filter_uses(filter, FILTER_DSO) && !filter_uses(filter, FILTER_SYMBOL))
-		return true;
-	find_map(hist, &probe, AT_IP, sample->cpumode, sample->ip);
-	find_symbol(hist, &probe.at[AT_IP], filter_uses(filter, FILTER_SYMBOL));
-	return filter_location(filter, &probe.at[AT_IP]);
+	flush(hist);
+	if (hist->with_callers && !hist->finished) {
+		callers_distribute(hist);
+		stacks_warn(hist->stacks);
+	}
+	hist->finished = true;
 }
 
 void hist_add(struct hist *hist, const struct sample *sample)
 {
 	const struct tally *tally = tally_of(hist, sample);
-	struct probe probe;
+	struct pending *pending = &hist->batch[hist->nr_pending];
 
 	if (tally->ignored)
 		return;
 	hist->offered++;
-	if (hist->report->options->filter.kinds && !passes(hist, sample))
+	if (hist->report->options->filter.kinds && !report_keeps(hist->report, sample))
 		return;
+	if (hist->stacks || tally->by_branch)
+		find_thread(hist, &pending->context, sample);
+	if (hist->stacks)
+		pending->context.stack = stacks_find(hist->stacks, sample, pending->context.thread);
 	if (tally->by_branch) {
-		find_thread(hist, &probe, sample);
-		count_branches(hist, &probe);
+		count_branches(hist, &pending->context);
 		return;
 	}
-	hist->batch[hist->nr_pending++].sample = *sample;
-	/* A call chain or raw data does not outlast this call. */
-	if (hist->nr_pending == BATCH_SIZE || hist->shared.parents || hist->shared.tracepoints)
-		hist_flush(hist);
+	pending->sample = *sample;
+	/* Raw data does not outlast this call. */
+	if (++hist->nr_pending == BATCH_SIZE || hist->shared.tracepoints)
+		flush(hist);
 }

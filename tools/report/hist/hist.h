@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* A histogram: samples go in, one row for each event and combination of key values comes out. */
-#ifndef REPORT_HIST_H
-#define REPORT_HIST_H
+#ifndef REPORT_HIST_HIST_H
+#define REPORT_HIST_HIST_H
 
-#include "report.h"
+#include "request/request.h"
 
 struct hist;
 
@@ -27,6 +27,9 @@ void hist_free(struct hist *hist);
  */
 void hist_add(struct hist *hist, const struct sample *sample);
 
+/* Adds all the recording's sample records. Return: 0, or -1 after a message. */
+int hist_add_recorded(struct hist *hist);
+
 /* What the keys and filters tell apart, so that a decoder may merge the samples they do not. */
 enum hist_detail {
 	/* Instructions of one symbol. (Those without a symbol differ with HIST_SYMBOL too.) */
@@ -39,6 +42,10 @@ enum hist_detail {
 	/* There is a memory key. */
 	HIST_MEMORY = 1 << 5,
 	HIST_PARENT = 1 << 6,
+	/* There is a key for data types. */
+	HIST_TYPE = 1 << 7,
+	HIST_COMMAND = 1 << 8,
+	HIST_BINARY = 1 << 9,
 };
 
 /* With HIST_PARENT. Return: whether the key "parent" looks for @symbol. */
@@ -57,9 +64,11 @@ struct hist_row {
 	/* The period of all the event's rows. */
 	u64 total;
 	const char *const *values;
+	/* With --children: @samples and @period, with those of all that the row calls. */
+	u64 children_samples, children_period;
 };
 
-/* Passes each row to @fn: event by event, the largest period first. */
+/* Passes each row to @fn, in the order of hist_print(). No sample can be added afterwards. */
 void hist_rows(struct hist *hist, void (*fn)(void *context, const struct hist_row *row),
 	       void *context);
 

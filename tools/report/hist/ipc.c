@@ -75,9 +75,9 @@ static void add_run(struct ipc *ipc, const struct location *start, const struct 
 	}
 }
 
-void ipc_add(struct ipc *ipc, const struct probe *probe)
+void ipc_add(struct ipc *ipc, const struct sample_context *context)
 {
-	const struct sample *sample = probe->sample;
+	const struct sample *sample = context->sample;
 
 	/* With only some kinds of branch recorded, the code between two of them may have jumped. */
 	if (!sample->event->decoded &&
@@ -90,9 +90,9 @@ void ipc_add(struct ipc *ipc, const struct probe *probe)
 
 		if (!branch->cycles || !landed)
 			continue;
-		machine_locate(probe->report->machine, probe->thread, CPUMODE_ANY, landed,
+		machine_locate(context->report->machine, context->thread, CPUMODE_ANY, landed,
 			       sample->when, &start);
-		machine_locate(probe->report->machine, probe->thread, CPUMODE_ANY, branch->from,
+		machine_locate(context->report->machine, context->thread, CPUMODE_ANY, branch->from,
 			       sample->when, &end);
 		if (end.symbol && start.symbol == end.symbol && start.offset < end.offset)
 			add_run(ipc, &start, &end, sample->count, branch->cycles);

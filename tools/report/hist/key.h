@@ -4,6 +4,8 @@
 #define REPORT_HIST_KEY_H
 
 #include "hist/hist.h"
+#include "stacks/stacks.h"
+#include "types/types.h"
 
 /* Which of a sample's addresses a key is about. */
 enum place {
@@ -16,11 +18,13 @@ enum place {
 };
 
 /* A sample, or one of its branches, with the places that the keys need resolved. */
-struct probe {
+struct sample_context {
 	const struct report *report;
 	const struct sample *sample;
 	const struct thread *thread;
 	const struct branch *branch;
+	/* For the key "parent", -g and --children; otherwise NULL. */
+	const struct stack *stack;
 	struct location at[PLACES];
 };
 
@@ -56,20 +60,24 @@ struct cell {
 struct column;
 
 /* Runs for every sample, so it does as little as it can. */
-typedef struct value identify_fn(const struct probe *probe, struct column *column);
+typedef struct value identify_fn(const struct sample_context *context, struct column *column);
 /* Runs for the first sample of a row. */
-typedef struct cell describe_fn(const struct probe *probe, struct column *column,
+typedef struct cell describe_fn(const struct sample_context *context, struct column *column,
 				struct value value);
 
 enum key_flags {
 	/* What it tells apart: HIST_ADDRESS and the like take the lowest bits. */
-	KEY_DETAIL = 0xff,
+	KEY_DETAIL = 0xffff,
 	/* Values that read the same are one. */
-	KEY_BY_TEXT = 1 << 8,
+	KEY_BY_TEXT = 1 << 16,
 	/* It shows its value times the row's samples. */
-	KEY_TOTAL = 1 << 9,
-	KEY_NUMERIC = 1 << 10,
-	KEY_IPC = 1 << 11,
+	KEY_TOTAL = 1 << 17,
+	KEY_NUMERIC = 1 << 18,
+	KEY_IPC = 1 << 19,
+	/* It needs nothing but the location of the code, so --children applies it to callers. */
+	KEY_CALLERS = 1 << 20,
+	/* It follows from the command, the binary and the offset, so samples can be summed first. */
+	KEY_SUMMED = 1 << 21,
 };
 
 /* What a recording must have for a key, and the option of perf record that provides it. */
@@ -119,6 +127,7 @@ struct column {
 struct shared {
 	struct tracepoints *tracepoints;
 	struct parents *parents;
+	struct types *types;
 };
 
 static inline struct cell text_cell(const char *text)
@@ -147,10 +156,11 @@ void parents_warn(const struct parents *parents);
 void parents_free(struct parents *parents);
 
 /* keys_data.c */
-identify_fn identify_cacheline, identify_variable;
+identify_fn identify_cacheline, identify_type;
 describe_fn describe_data_symbol, describe_cacheline, describe_physical, describe_page_size;
 describe_fn describe_level, describe_snoop, describe_tlb, describe_locked, describe_blocked;
-describe_fn describe_transaction, describe_simd, describe_type, describe_typeoff, describe_typecln;
+describe_fn describe_transaction, describe_simd, describe_operation;
+describe_fn describe_type, describe_typeoff, describe_typecln;
 
 /* tracepoint.c */
 identify_fn identify_trace, identify_trace_field;
@@ -165,7 +175,7 @@ extern const struct key trace_field_key;
 struct ipc;
 struct ipc *ipc_new(void);
 void ipc_free(struct ipc *ipc);
-void ipc_add(struct ipc *ipc, const struct probe *probe);
+void ipc_add(struct ipc *ipc, const struct sample_context *context);
 struct cell ipc_cell(struct ipc *ipc, struct symbol *symbol);
 
 #endif

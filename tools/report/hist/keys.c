@@ -63,68 +63,71 @@ static struct value masked(const void *base, const struct key *key)
 	return (struct value){ word & key->field.mask, 0 };
 }
 
-static struct value identify_field(const struct probe *probe, struct column *column)
+static struct value identify_field(const struct sample_context *context, struct column *column)
 {
-	return masked(probe->sample, column->key);
+	return masked(context->sample, column->key);
 }
 
-static struct value identify_branch_field(const struct probe *probe, struct column *column)
+static struct value identify_branch_field(const struct sample_context *context,
+					  struct column *column)
 {
-	return masked(probe->branch, column->key);
+	return masked(context->branch, column->key);
 }
 
-static struct value identify_prediction(const struct probe *probe, struct column *column UNUSED)
+static struct value identify_prediction(const struct sample_context *context,
+					struct column *column UNUSED)
 {
-	return (struct value){ probe->branch->predicted, probe->branch->mispredicted };
+	return (struct value){ context->branch->predicted, context->branch->mispredicted };
 }
 
-static struct value identify_simd(const struct probe *probe, struct column *column UNUSED)
+static struct value identify_simd(const struct sample_context *context,
+				  struct column *column UNUSED)
 {
-	return (struct value){ probe->sample->simd_arch, probe->sample->simd_predicate };
+	return (struct value){ context->sample->simd_arch, context->sample->simd_predicate };
 }
 
-static struct cell describe_number(const struct probe *probe UNUSED, struct column *column UNUSED,
-				   struct value value)
+static struct cell describe_number(const struct sample_context *context UNUSED,
+				   struct column *column UNUSED, struct value value)
 {
 	return (struct cell){ .kind = CELL_UNSIGNED, .number = value.a };
 }
 
-static struct cell describe_cycles(const struct probe *probe, struct column *column,
+static struct cell describe_cycles(const struct sample_context *context, struct column *column,
 				   struct value value)
 {
-	return value.a ? describe_number(probe, column, value) : (struct cell){ CELL_MISSING };
+	return value.a ? describe_number(context, column, value) : (struct cell){ CELL_MISSING };
 }
 
-static struct cell describe_prediction(const struct probe *probe, struct column *column UNUSED,
-				       struct value value UNUSED)
+static struct cell describe_prediction(const struct sample_context *context,
+				       struct column *column UNUSED, struct value value UNUSED)
 {
-	return text_cell(probe->branch->predicted    ? "N" :
-			 probe->branch->mispredicted ? "Y" :
-						       "N/A");
+	return text_cell(context->branch->predicted    ? "N" :
+			 context->branch->mispredicted ? "Y" :
+							 "N/A");
 }
 
-static struct cell describe_abort(const struct probe *probe UNUSED, struct column *column UNUSED,
-				  struct value value)
+static struct cell describe_abort(const struct sample_context *context UNUSED,
+				  struct column *column UNUSED, struct value value)
 {
 	return text_cell(value.a ? "A" : ".");
 }
 
-static struct cell describe_in_tx(const struct probe *probe UNUSED, struct column *column UNUSED,
-				  struct value value)
+static struct cell describe_in_tx(const struct sample_context *context UNUSED,
+				  struct column *column UNUSED, struct value value)
 {
 	return text_cell(value.a ? "T" : ".");
 }
 
-static struct cell describe_remote(const struct probe *probe UNUSED, struct column *column UNUSED,
-				   struct value value)
+static struct cell describe_remote(const struct sample_context *context UNUSED,
+				   struct column *column UNUSED, struct value value)
 {
 	return text_cell(value.a ? "Y" : "N");
 }
 
-static struct cell describe_ipc(const struct probe *probe, struct column *column UNUSED,
+static struct cell describe_ipc(const struct sample_context *context, struct column *column UNUSED,
 				struct value value UNUSED)
 {
-	return (struct cell){ .kind = CELL_MISSING, .symbol = probe->at[AT_IP].symbol };
+	return (struct cell){ .kind = CELL_MISSING, .symbol = context->at[AT_IP].symbol };
 }
 
 /* clang-format off */
@@ -146,22 +149,24 @@ static struct cell describe_ipc(const struct probe *probe, struct column *column
 #define SYMBOL HIST_SYMBOL
 #define ADDRESS (HIST_ADDRESS | HIST_SYMBOL)
 #define LINE (ADDRESS | KEY_BY_TEXT)
+#define CODE (KEY_CALLERS | KEY_SUMMED | HIST_BINARY)
 #define JUMP HIST_BRANCHES
 #define MEMORY HIST_MEMORY
 #define ACCESS (HIST_MEMORY | KEY_BY_TEXT)
+#define TYPE (HIST_TYPE | KEY_BY_TEXT)
 #define NUMBER KEY_NUMERIC
 #define TOTAL (KEY_NUMERIC | KEY_TOTAL)
 
 static const struct key keys[] = {
-	{ "comm", "Command", &tids, AT_NONE, 0, OWN(comm, name) },
+	{ "comm", "Command", &tids, AT_NONE, HIST_COMMAND | KEY_SUMMED, OWN(comm, name) },
 	{ "pid", "Pid:Command", &tids, AT_NONE, 0, OWN(tid, thread) },
 	{ "tgid", "Tgid:Command", &tids, AT_NONE, 0, OWN(pid, thread) },
-	{ "dso", "Shared Object", &ips, AT_IP, 0, OWN(dso, name) },
-	{ "sym", "Symbol", &ips, AT_IP, SYMBOL, OWN(symbol, symbol) },
-	{ "symoff", "Symbol Offset", &ips, AT_IP, ADDRESS, OWN(offset, symoff) },
-	{ "addr", "Address", &ips, AT_IP, HIST_ADDRESS, OWN(address, address) },
-	{ "srcline", "Source:Line", &ips, AT_IP, LINE, OWN(offset, srcline) },
-	{ "srcfile", "Source File", &ips, AT_IP, LINE, OWN(offset, srcfile) },
+	{ "dso", "Shared Object", &ips, AT_IP, CODE, OWN(dso, name) },
+	{ "sym", "Symbol", &ips, AT_IP, CODE | SYMBOL, OWN(symbol, symbol) },
+	{ "symoff", "Symbol Offset", &ips, AT_IP, CODE | ADDRESS, OWN(offset, symoff) },
+	{ "addr", "Address", &ips, AT_IP, KEY_CALLERS | HIST_ADDRESS, OWN(address, address) },
+	{ "srcline", "Source:Line", &ips, AT_IP, CODE | LINE, OWN(offset, srcline) },
+	{ "srcfile", "Source File", &ips, AT_IP, CODE | LINE, OWN(offset, srcfile) },
 	{ "parent", "Parent symbol", &chains, AT_NONE, HIST_PARENT, OWN(parent, name) },
 	{ "cpu", "CPU", &cpus, AT_NONE, HIST_CPU | NUMBER, OWN(cpu, index) },
 	{ "socket", "Socket", &sockets, AT_NONE, HIST_CPU | NUMBER, OWN(socket, index) },
@@ -169,8 +174,9 @@ static const struct key keys[] = {
 	{ "cgroup_id", "cgroup id (dev/inode)", &namespaces, AT_NONE, 0,
 	  OWN(namespace, namespace) },
 	{ "time", "Time", &times, AT_NONE, HIST_TIME | NUMBER, OWN(time, time) },
-	{ "symbol_size", "Symbol size", &ips, AT_IP, SYMBOL | NUMBER, OWN(symbol_size, size) },
-	{ "dso_size", "DSO size", &ips, AT_IP, NUMBER, OWN(map_size, size) },
+	{ "symbol_size", "Symbol size", &ips, AT_IP, CODE | SYMBOL | NUMBER,
+	  OWN(symbol_size, size) },
+	{ "dso_size", "DSO size", &ips, AT_IP, KEY_CALLERS | NUMBER, OWN(map_size, size) },
 
 	{ "dso_from", "Source Shared Object", &branches, AT_FROM, JUMP, OWN(dso, name) },
 	{ "dso_to", "Target Shared Object", &branches, AT_TO, JUMP, OWN(dso, name) },
@@ -199,6 +205,7 @@ static const struct key keys[] = {
 	{ "dcacheline", "Data Cacheline", &addresses, AT_DATA, MEMORY | SYMBOL,
 	  OWN(cacheline, cacheline) },
 	{ "mem", "Memory access", &sources, AT_NONE, ACCESS, BITS(data_src, LEVEL_BITS, level) },
+	{ "op", "Mem Op", &sources, AT_NONE, ACCESS, BITS(data_src, SOURCE(OP, 5), operation) },
 	{ "remote", "Other socket", &sources, AT_NONE, ACCESS,
 	  BITS(data_src, SOURCE(REMOTE, 1), remote) },
 	{ "snoop", "Snoop", &sources, AT_NONE, ACCESS,
@@ -226,10 +233,9 @@ static const struct key keys[] = {
 
 	{ "trace", "Trace output", &formats, AT_NONE, KEY_BY_TEXT, OWN(trace, trace) },
 
-	{ "type", "Data Type", &addresses, AT_NONE, KEY_BY_TEXT, OWN(variable, type) },
-	{ "typeoff", "Data Type Offset", &addresses, AT_NONE, KEY_BY_TEXT, OWN(variable, typeoff) },
-	{ "typecln", "Data Type Cacheline", &addresses, AT_NONE, KEY_BY_TEXT,
-	  OWN(variable, typecln) },
+	{ "type", "Data Type", &addresses, AT_NONE, TYPE, OWN(type, type) },
+	{ "typeoff", "Data Type Offset", &addresses, AT_NONE, TYPE, OWN(type, typeoff) },
+	{ "typecln", "Data Type Cacheline", &addresses, AT_NONE, TYPE, OWN(type, typecln) },
 };
 
 /* Any other name is that of a tracepoint's field. */

@@ -5,7 +5,6 @@
 #include "hist/key.h"
 
 #define DEFAULT_CACHELINE 64
-#define UNKNOWN_TYPE "(unknown)"
 
 /* A part of &union perf_mem_data_src; the key has masked off those that it is not about. */
 #define PART(value, name, width) ((value).a >> PERF_MEM_##name##_SHIFT & ((1U << (width)) - 1))
@@ -28,9 +27,9 @@ static const char *or_else(const char *text, const char *fallback)
 	return *text ? text : fallback;
 }
 
-static u64 cacheline_size(const struct probe *probe)
+static u64 cacheline_size(const struct sample_context *context)
 {
-	return probe->report->data->env.cacheline_size ?: DEFAULT_CACHELINE;
+	return context->report->data->env.cacheline_size ?: DEFAULT_CACHELINE;
 }
 
 /* A variable's name with the distance of @offset from its start, or a function's name. */
@@ -46,31 +45,31 @@ static struct cell symbol_cell(const struct location *at, u64 offset)
 	return cell;
 }
 
-struct cell describe_data_symbol(const struct probe *probe, struct column *column,
+struct cell describe_data_symbol(const struct sample_context *context, struct column *column,
 				 struct value value UNUSED)
 {
-	const struct location *at = &probe->at[column->key->place];
+	const struct location *at = &context->at[column->key->place];
 
 	return at->symbol ? symbol_cell(at, at->offset) : address_cell(at, at->address);
 }
 
 /* A line of a file, or of shared or kernel memory, is the same in every process. Others are not. */
-struct value identify_cacheline(const struct probe *probe, struct column *column UNUSED)
+struct value identify_cacheline(const struct sample_context *context, struct column *column UNUSED)
 {
-	const struct location *at = &probe->at[AT_DATA];
-	u64 line = at->offset - at->offset % cacheline_size(probe);
+	const struct location *at = &context->at[AT_DATA];
+	u64 line = at->offset - at->offset % cacheline_size(context);
 
 	if (!at->map)
 		return (struct value){ 0, line };
 	if (at->map->dso->kind == DSO_MEMORY && !at->map->shared && at->level == '.')
-		return (struct value){ (u64)probe->thread->pid << 1 | 1, line };
+		return (struct value){ (u64)context->thread->pid << 1 | 1, line };
 	return (struct value){ (uintptr_t)at->map->dso, line };
 }
 
-struct cell describe_cacheline(const struct probe *probe, struct column *column UNUSED,
+struct cell describe_cacheline(const struct sample_context *context, struct column *column UNUSED,
 			       struct value value)
 {
-	const struct location *at = &probe->at[AT_DATA];
+	const struct location *at = &context->at[AT_DATA];
 	struct cell cell = at->symbol ? symbol_cell(at, value.b) : address_cell(at, value.b);
 
 	if (!at->map)
@@ -78,16 +77,16 @@ struct cell describe_cacheline(const struct probe *probe, struct column *column 
 	return cell;
 }
 
-struct cell describe_physical(const struct probe *probe, struct column *column UNUSED,
+struct cell describe_physical(const struct sample_context *context, struct column *column UNUSED,
 			      struct value value)
 {
-	bool kernel = probe->sample->cpumode == PERF_RECORD_MISC_KERNEL;
+	bool kernel = context->sample->cpumode == PERF_RECORD_MISC_KERNEL;
 
 	return address_cell(&(struct location){ .level = kernel ? 'k' : '.' }, value.a);
 }
 
-struct cell describe_page_size(const struct probe *probe UNUSED, struct column *column UNUSED,
-			       struct value value)
+struct cell describe_page_size(const struct sample_context *context UNUSED,
+			       struct column *column UNUSED, struct value value)
 {
 	const char *unit = "BKMG";
 	u64 size = value.a;
@@ -118,8 +117,8 @@ static const char *numbered_level(struct value value)
 			     hops[PART(value, HOPS, 3)] ?: "", level);
 }
 
-struct cell describe_level(const struct probe *probe UNUSED, struct column *column UNUSED,
-			   struct value value)
+struct cell describe_level(const struct sample_context *context UNUSED,
+			   struct column *column UNUSED, struct value value)
 {
 	static const char *const levels[] = {
 		[3] = "L1",
@@ -145,8 +144,8 @@ struct cell describe_level(const struct probe *probe UNUSED, struct column *colu
 								  ""));
 }
 
-struct cell describe_snoop(const struct probe *probe UNUSED, struct column *column UNUSED,
-			   struct value value)
+struct cell describe_snoop(const struct sample_context *context UNUSED,
+			   struct column *column UNUSED, struct value value)
 {
 	static const char *const names[] = { "N/A", "None", "Hit", "Miss", "HitM", "Fwd", "Peer" };
 	u64 bits = PART(value, SNOOP, 5) | PART(value, SNOOPX, 2) << 5;
@@ -154,7 +153,7 @@ struct cell describe_snoop(const struct probe *probe UNUSED, struct column *colu
 	return text_cell(or_else(JOIN(names, bits, " or "), "N/A"));
 }
 
-struct cell describe_tlb(const struct probe *probe UNUSED, struct column *column UNUSED,
+struct cell describe_tlb(const struct sample_context *context UNUSED, struct column *column UNUSED,
 			 struct value value)
 {
 	static const char *const names[] = { "N/A", NULL, NULL, "L1", "L2", "Walker", "Fault" };
@@ -165,16 +164,16 @@ struct cell describe_tlb(const struct probe *probe UNUSED, struct column *column
 				       bits & PERF_MEM_TLB_MISS ? " miss" : ""));
 }
 
-struct cell describe_locked(const struct probe *probe UNUSED, struct column *column UNUSED,
-			    struct value value)
+struct cell describe_locked(const struct sample_context *context UNUSED,
+			    struct column *column UNUSED, struct value value)
 {
 	u64 bits = PART(value, LOCK, 2);
 
 	return text_cell(bits & PERF_MEM_LOCK_NA ? "N/A" : bits ? "Yes" : "No");
 }
 
-struct cell describe_blocked(const struct probe *probe UNUSED, struct column *column UNUSED,
-			     struct value value)
+struct cell describe_blocked(const struct sample_context *context UNUSED,
+			     struct column *column UNUSED, struct value value)
 {
 	static const char *const names[] = { NULL, "Data", "Addr" };
 	u64 bits = PART(value, BLK, 3);
@@ -182,8 +181,8 @@ struct cell describe_blocked(const struct probe *probe UNUSED, struct column *co
 	return text_cell(!bits || bits & PERF_MEM_BLK_NA ? "N/A" : JOIN(names, bits, " "));
 }
 
-struct cell describe_transaction(const struct probe *probe UNUSED, struct column *column UNUSED,
-				 struct value value)
+struct cell describe_transaction(const struct sample_context *context UNUSED,
+				 struct column *column UNUSED, struct value value)
 {
 	static const char *const names[] = {
 		"EL", "TX", "SYNC", "ASYNC", "RETRY", "CON", "CAP-WRITE", "CAP-READ", "NEITHER",
@@ -199,11 +198,11 @@ struct cell describe_transaction(const struct probe *probe UNUSED, struct column
 	return text_cell(code ? intern_printf("%s :%" PRIx64, text, code) : text);
 }
 
-struct cell describe_simd(const struct probe *probe, struct column *column UNUSED,
+struct cell describe_simd(const struct sample_context *context, struct column *column UNUSED,
 			  struct value value UNUSED)
 {
 	static const char *const names[] = { [SIMD_SVE] = "SVE", "SME", "ASE" };
-	const struct sample *sample = probe->sample;
+	const struct sample *sample = context->sample;
 
 	if (sample->simd_arch == SIMD_NONE)
 		return (struct cell){ CELL_MISSING };
@@ -211,54 +210,84 @@ struct cell describe_simd(const struct probe *probe, struct column *column UNUSE
 				       names[sample->simd_arch]));
 }
 
-/* The binary and offset of the data, if a static variable is there. */
-struct value identify_variable(const struct probe *probe, struct column *column)
+/* The classes are those into which perf divides its column "op". */
+struct cell describe_operation(const struct sample_context *context UNUSED,
+			       struct column *column UNUSED, struct value value)
 {
-	const struct sample *sample = probe->sample;
-	struct data_type type;
+	u64 bits = PART(value, OP, 5);
+
+	if (bits == (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE))
+		return text_cell("Ld+St");
+	if (bits == PERF_MEM_OP_LOAD || bits == PERF_MEM_OP_STORE)
+		return text_cell(bits == PERF_MEM_OP_LOAD ? "Load" : "Store");
+	if (bits & (PERF_MEM_OP_PFETCH | PERF_MEM_OP_EXEC))
+		return text_cell(bits & PERF_MEM_OP_PFETCH ? "Pfetch" : "Exec");
+	return text_cell("Other");
+}
+
+static const struct data_type *find_type(const struct sample_context *context, struct types *types)
+{
+	struct machine *machine = context->report->machine;
+	const struct sample *sample = context->sample;
+	const struct data_type *type;
+	struct location code;
+	struct dso *dso;
 	u64 offset;
-	struct dso *dso = machine_static_data(probe->report->machine, probe->thread, sample->addr,
-					      sample->when, &offset);
 
-	/* Asking for a symbol is what tells the user that a binary is missing. */
-	if (dso)
-		dso_symbol(dso, offset);
-	if (dso && (table_get(&column->cells, (uintptr_t)dso, offset) ||
-		    dso_data_type(dso, offset, &type)))
-		return (struct value){ (uintptr_t)dso, offset };
-	return (struct value){ 0, 0 };
+	/* An event that gives no data address does not tell the very instruction either. */
+	if (!sample->addr)
+		return NULL;
+	dso = machine_static_data(machine, context->thread, sample->addr, sample->when, &offset);
+	type = dso ? type_of_static(types, dso, offset) : NULL;
+	if (type)
+		return type;
+	machine_locate_map(machine, context->thread, sample->cpumode, sample->ip, sample->when,
+			   &code);
+	return code.map ? type_of_access(types, code.map->dso, code.offset) : NULL;
 }
 
-static bool type_of(struct value value, struct data_type *type)
+/* The value is a &struct data_type, or NULL. */
+struct value identify_type(const struct sample_context *context, struct column *column)
 {
-	return value.a && dso_data_type((struct dso *)(uintptr_t)value.a, value.b, type);
+	return (struct value){ (uintptr_t)find_type(context, column->shared->types), 0 };
 }
 
-struct cell describe_type(const struct probe *probe UNUSED, struct column *column UNUSED,
+static const struct data_type *type_in(struct value value)
+{
+	static const struct data_type unknown = { .name = "(unknown)", .is_pseudo = true };
+
+	return value.a ? (const struct data_type *)(uintptr_t)value.a : &unknown;
+}
+
+struct cell describe_type(const struct sample_context *context UNUSED, struct column *column UNUSED,
 			  struct value value)
 {
-	struct data_type type;
-
-	return text_cell(type_of(value, &type) ? type.name : UNKNOWN_TYPE);
+	return text_cell(type_in(value)->name);
 }
 
-struct cell describe_typeoff(const struct probe *probe UNUSED, struct column *column UNUSED,
-			     struct value value)
+struct cell describe_typeoff(const struct sample_context *context UNUSED,
+			     struct column *column UNUSED, struct value value)
 {
-	struct data_type type;
+	const struct data_type *type = type_in(value);
 
-	if (!type_of(value, &type))
-		return text_cell(UNKNOWN_TYPE);
-	return text_cell(intern_printf("%s +%#" PRIx64 " (%s)", type.name, type.offset,
-				       type.member ?: "no field"));
+	if (type->is_pseudo)
+		return text_cell(type->name);
+	if (type->is_vague)
+		return text_cell(intern_printf("%s (unknown member)", type->name));
+	return text_cell(intern_printf("%s +%#" PRIx64 " (%s)", type->name, type->offset,
+				       type->member ?: "no field"));
 }
 
-struct cell describe_typecln(const struct probe *probe, struct column *column UNUSED,
+struct cell describe_typecln(const struct sample_context *context, struct column *column UNUSED,
 			     struct value value)
 {
-	struct data_type type = { .name = UNKNOWN_TYPE };
+	const struct data_type *type = type_in(value);
+	u64 first = type->offset / cacheline_size(context);
+	u64 last = type->last_offset / cacheline_size(context);
 
-	type_of(value, &type);
-	return text_cell(intern_printf("%s: cache-line %" PRIu64, type.name,
-				       type.offset / cacheline_size(probe)));
+	if (type->is_vague)
+		return text_cell(intern_printf("%s: cache-line unknown", type->name));
+	if (first == last)
+		return text_cell(intern_printf("%s: cache-line %" PRIu64, type->name, first));
+	return text_cell(intern_printf("%s: cache-line %" PRIu64 " or later", type->name, first));
 }

@@ -3,19 +3,17 @@
 #include <inttypes.h>
 #include <regex.h>
 
-#include "callchain/callchain.h"
 #include "common/message.h"
 #include "hist/key.h"
 
 struct parents {
 	regex_t pattern;
 	const char *other;
-	struct callchains *callchains;
 	/* For each reason, the samples that matched nothing in a chain that may be incomplete. */
 	u64 doubtful[CHAIN_CUTS];
 };
 
-/* Return: NULL after a message if @pattern is no extended regular expression, or after damage. */
+/* Return: NULL after a message if @pattern is no extended regular expression. */
 struct parents *parents_new(struct report *report, const char *pattern)
 {
 	struct parents *parents = xcalloc(1, sizeof(*parents));
@@ -30,11 +28,7 @@ struct parents *parents_new(struct report *report, const char *pattern)
 		return NULL;
 	}
 	parents->other = intern("[other]");
-	parents->callchains = callchains_new(report->data, report->machine);
-	if (parents->callchains)
-		return parents;
-	parents_free(parents);
-	return NULL;
+	return parents;
 }
 
 bool parents_match(const struct parents *parents, struct symbol *symbol)
@@ -56,39 +50,32 @@ void parents_free(struct parents *parents)
 	if (!parents)
 		return;
 	regfree(&parents->pattern);
-	callchains_free(parents->callchains);
 	free(parents);
 }
 
-/* Return: the symbol's name if it matches, else "[other]". */
-static const char *as_parent(struct column *column, struct symbol *symbol)
+/* Return: the frame's name if it matches, else "[other]". */
+static const char *as_parent(struct column *column, const struct frame *frame)
 {
 	const struct parents *parents = column->shared->parents;
-	const char *name = table_get(&column->memo, (uintptr_t)symbol, 0);
+	const char *name = table_get(&column->memo, (uintptr_t)frame->function, 0);
 
 	if (name)
 		return name;
-	name = parents_match(parents, symbol) ? symbol_name(symbol) : parents->other;
-	table_put(&column->memo, (uintptr_t)symbol, 0, (void *)name);
+	name = frame->at.symbol && !regexec(&parents->pattern, frame->name, 0, NULL, 0) ?
+		       frame->name :
+		       parents->other;
+	table_put(&column->memo, (uintptr_t)frame->function, 0, (void *)name);
 	return name;
 }
 
-struct value identify_parent(const struct probe *probe, struct column *column)
+struct value identify_parent(const struct sample_context *context, struct column *column)
 {
 	struct parents *parents = column->shared->parents;
-	const struct sample *sample = probe->sample;
-	const struct chain *chain = callchain_of(parents->callchains, sample, probe->thread);
 	const char *name = parents->other;
 
-	for (size_t i = 0; name == parents->other && i < chain->count; i++) {
-		struct location at;
-
-		machine_locate(probe->report->machine, probe->thread, chain->calls[i].cpumode,
-			       chain->calls[i].address, sample->when, &at);
-		if (at.symbol)
-			name = as_parent(column, at.symbol);
-	}
-	if (name == parents->other)
-		parents->doubtful[chain->cut] += sample->count;
+	for (const struct stack *at = context->stack; at && name == parents->other; at = at->caller)
+		name = as_parent(column, at->frame);
+	if (name == parents->other && context->stack)
+		parents->doubtful[context->stack->cut] += context->sample->count;
 	return (struct value){ (uintptr_t)name, 0 };
 }

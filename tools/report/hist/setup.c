@@ -15,19 +15,11 @@ static bool has_samples(const struct event *event)
 	return event->samples || event->decoded;
 }
 
-bool event_is_selected(const struct options *options, const struct event *event)
-{
-	size_t length = options->event ? strlen(options->event) : 0;
-
-	return !length || (!strncmp(event->name, options->event, length) &&
-			   (!event->name[length] || event->name[length] == ':'));
-}
-
 /* Like perf, count the branches of a recording that has them, unless something else is asked. */
 static bool prefers_branches(const struct hist *hist, const struct event *event)
 {
-	return !hist->report->options->no_branch_stack && !hist->weighted && !event->decoded &&
-	       event->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	return !hist->report->options->no_branch_stack && !hist->weighted && !hist->with_callers &&
+	       !event->decoded && event->sample_type & PERF_SAMPLE_BRANCH_STACK &&
 	       perfdata_feature(hist->report->data, FEATURE_BRANCH_STACK, NULL);
 }
 
@@ -108,6 +100,8 @@ static int prepare(struct hist *hist, const struct key *key)
 		shared->tracepoints = tracepoints_new(hist->report);
 		return shared->tracepoints ? 0 : -1;
 	}
+	if (key->flags & HIST_TYPE && !shared->types)
+		shared->types = types_new();
 	if (key->identify == identify_parent && !shared->parents) {
 		shared->parents =
 			parents_new(hist->report, hist->report->options->parent ?: DEFAULT_PARENT);
@@ -173,8 +167,12 @@ static int choose_events(struct hist *hist)
 	hist->nr_tallies = data->nr_events;
 	hist->tallies = xcalloc(hist->nr_tallies, sizeof(*hist->tallies));
 	for (size_t i = 0; i < hist->nr_tallies; i++) {
-		hist->tallies[i].event = data->events[i];
-		hist->tallies[i].ignored = !event_is_selected(options, data->events[i]);
+		const struct event *event = data->events[i];
+
+		hist->tallies[i].event = event;
+		/* Readings of a counter belong to no code, so they show only if -e names them. */
+		hist->tallies[i].ignored = options->event ? !event_is_selected(options, event) :
+							    event_is_counter(data, event);
 		any |= !hist->tallies[i].ignored;
 	}
 	if (any || !options->event)
@@ -218,6 +216,42 @@ static bool needs_remote(const struct hist *hist)
 	return mem && spe && !remote;
 }
 
+static int check_callers(const struct hist *hist)
+{
+	const struct perfdata *data = hist->report->data;
+	bool any = false, with_stacks = false;
+
+	if (hist->detail & HIST_BRANCHES) {
+		hist->report->misused =
+			fail_usage("-g and --children cannot be combined with a key for branches");
+		return -1;
+	}
+	for (const struct tally *t = hist->tallies; t < hist->tallies + hist->nr_tallies; t++) {
+		any |= !t->ignored && has_samples(t->event);
+		with_stacks |= !t->ignored && t->event->samples && event_has_stacks(t->event);
+	}
+	if (with_stacks || !any)
+		return 0;
+	fail("-g and --children need call chains, which the samples in %s lack; \"%s -g\" provides them",
+	     data->path,
+	     event_is_counter(data, data->events[0]) ? "cspmu record --profile" : "perf record");
+	return -1;
+}
+
+static int prepare_stacks(struct hist *hist)
+{
+	bool by_address = hist->report->options->children && hist->detail & HIST_ADDRESS;
+
+	if (hist->with_callers && check_callers(hist))
+		return -1;
+	if (!hist->with_callers && !hist->shared.parents)
+		return 0;
+	hist->stacks = stacks_new(hist->report, !hist->with_callers ? FRAMES_BY_NAME :
+						by_address	    ? FRAMES_BY_ADDRESS :
+								      FRAMES_BY_SYMBOL);
+	return hist->stacks ? 0 : -1;
+}
+
 struct hist *hist_new(struct report *report, const char *keys)
 {
 	struct hist *hist = xcalloc(1, sizeof(*hist));
@@ -225,11 +259,13 @@ struct hist *hist_new(struct report *report, const char *keys)
 
 	hist->report = report;
 	hist->weighted = options->mem_mode;
+	hist->with_callers = options->children || options->graph.style != GRAPH_NONE;
 	if (choose_events(hist) || filter_check(&options->filter, report->data) ||
 	    add_columns(hist, keys ?: "", true) ||
 	    (!hist->nr_columns && add_columns(hist, default_keys(hist), false)) ||
 	    (needs_remote(hist) && add_columns(hist, "remote", true)) ||
-	    (options->parent && !hist->shared.parents && add_columns(hist, "parent", true))) {
+	    (options->parent && !hist->shared.parents && add_columns(hist, "parent", true)) ||
+	    prepare_stacks(hist)) {
 		hist_free(hist);
 		return NULL;
 	}
@@ -244,12 +280,17 @@ bool hist_is_parent(const struct hist *hist, struct symbol *symbol)
 
 unsigned int hist_detail(const struct hist *hist)
 {
-	const struct filter *filter = &hist->report->options->filter;
+	static const unsigned int of_filter[FILTER_KINDS] = {
+		[FILTER_COMM] = HIST_COMMAND,  [FILTER_DSO] = HIST_BINARY,
+		[FILTER_SYMBOL] = HIST_SYMBOL, [FILTER_TIME] = HIST_TIME,
+		[FILTER_CPU] = HIST_CPU,       [FILTER_SOCKET] = HIST_CPU,
+	};
+	unsigned int detail = hist->detail;
 
-	return hist->detail | (filter_uses(filter, FILTER_SYMBOL) ? HIST_SYMBOL : 0) |
-	       (filter_uses(filter, FILTER_TIME) ? HIST_TIME : 0) |
-	       (filter_uses(filter, FILTER_CPU) || filter_uses(filter, FILTER_SOCKET) ? HIST_CPU :
-											0);
+	for (int kind = 0; kind < FILTER_KINDS; kind++)
+		if (filter_uses(&hist->report->options->filter, kind))
+			detail |= of_filter[kind];
+	return detail;
 }
 
 const char *hist_key_name(const struct hist *hist, size_t index)
@@ -263,11 +304,9 @@ void hist_free(struct hist *hist)
 		return;
 	for (struct tally *tally = hist->tallies; tally < hist->tallies + hist->nr_tallies;
 	     tally++) {
-		for (size_t i = 0; i < tally->capacity; i++) {
-			if (tally->slots[i].row)
-				free(tally->slots[i].row->cells);
-			free(tally->slots[i].row);
-		}
+		for (size_t i = 0; hist->with_callers && i < tally->capacity; i++)
+			if (tally->slots[i].row && tally->slots[i].row->callers)
+				free(tally->slots[i].row->callers->paths);
 		free(tally->slots);
 	}
 	for (size_t i = 0; i < hist->nr_columns; i++) {
@@ -276,7 +315,11 @@ void hist_free(struct hist *hist)
 	}
 	tracepoints_free(hist->shared.tracepoints);
 	parents_free(hist->shared.parents);
+	types_free(hist->shared.types);
 	ipc_free(hist->ipc);
+	callers_clear(hist);
+	stacks_free(hist->stacks);
+	arena_clear(&hist->arena);
 	free(hist->tallies);
 	free(hist);
 }

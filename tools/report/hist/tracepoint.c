@@ -177,9 +177,9 @@ static struct value digest(const struct event *event, const u8 *bytes, u64 size)
 	return value;
 }
 
-struct value identify_trace(const struct probe *probe, struct column *column UNUSED)
+struct value identify_trace(const struct sample_context *context, struct column *column UNUSED)
 {
-	const struct sample *sample = probe->sample;
+	const struct sample *sample = context->sample;
 	u32 skip = MIN(sample->raw_size, COMMON_FIELDS_SIZE);
 
 	return digest(sample->event, sample->raw + skip, sample->raw_size - skip);
@@ -214,11 +214,11 @@ static const char *print(struct tep_event *format, struct tep_format_field *fiel
 	return result;
 }
 
-struct cell describe_trace(const struct probe *probe, struct column *column,
+struct cell describe_trace(const struct sample_context *context, struct column *column,
 			   struct value value UNUSED)
 {
-	struct tep_event *format = format_of(column->shared->tracepoints, probe->sample->event);
-	const char *text = format ? print(format, NULL, probe->sample) : NULL;
+	struct tep_event *format = format_of(column->shared->tracepoints, context->sample->event);
+	const char *text = format ? print(format, NULL, context->sample) : NULL;
 
 	return text ? text_cell(text) : (struct cell){ CELL_MISSING };
 }
@@ -234,9 +234,9 @@ static struct tep_format_field *column_field(struct column *column, const struct
 	return field;
 }
 
-struct value identify_trace_field(const struct probe *probe, struct column *column)
+struct value identify_trace_field(const struct sample_context *context, struct column *column)
 {
-	const struct sample *sample = probe->sample;
+	const struct sample *sample = context->sample;
 	u64 size;
 	const u8 *bytes = field_bytes(column_field(column, sample->event), sample, &size);
 
@@ -270,10 +270,10 @@ static struct cell number_cell(const char *text)
 	return cell;
 }
 
-struct cell describe_trace_field(const struct probe *probe, struct column *column,
+struct cell describe_trace_field(const struct sample_context *context, struct column *column,
 				 struct value value UNUSED)
 {
-	const struct sample *sample = probe->sample;
+	const struct sample *sample = context->sample;
 	struct tep_format_field *field = column_field(column, sample->event);
 	u64 size;
 	const u8 *bytes = field_bytes(field, sample, &size);

@@ -6,26 +6,12 @@
  *
  * Functions that take a const machine are thread-safe while no other function runs.
  */
-#ifndef REPORT_MACHINE_H
-#define REPORT_MACHINE_H
+#ifndef REPORT_MACHINE_MACHINE_H
+#define REPORT_MACHINE_MACHINE_H
 
-#include "symbols/dso.h"
+#include "machine/space.h"
 
 struct machine;
-struct space;
-
-/* Addresses from @start up to @end show @dso from the offset @pgoff on, since the moment @born. */
-struct map {
-	u64 start, end, pgoff;
-	u64 born;
-	struct dso *dso;
-	bool executable, shared;
-};
-
-static inline u64 map_offset(const struct map *map, u64 address)
-{
-	return address - map->start + map->pgoff;
-}
 
 /* What a thread is called, and which cgroup namespace it is in, from the moment @since on. */
 struct identity {
@@ -37,9 +23,10 @@ struct identity {
 /* One life of a thread id. Only @pid and @tid are public. */
 struct thread {
 	s32 pid, tid;
-	u64 born;
+	/* When it began, and when the next thread with its id did. */
+	u64 born, replaced;
 	struct identity *identities;
-	size_t nr_identities;
+	u32 nr_identities;
 	bool named;
 	struct space *space;
 };
@@ -59,6 +46,12 @@ struct location {
 	char level;
 };
 
+/* Return: whether the map may yet be found: only its symbols tell how far the kernel reaches. */
+static inline bool location_needs_symbol(const struct location *location)
+{
+	return !location->map && location->level == 'k';
+}
+
 /* For an address whose privilege level is unknown, such as a branch's: user, then kernel. */
 #define CPUMODE_ANY 0xff
 
@@ -72,11 +65,23 @@ struct thread *machine_find_thread(const struct machine *machine, s32 tid, u64 w
 /* The same, but an unknown thread is made, with the name ":TID". @pid may be -1. */
 struct thread *machine_thread(struct machine *machine, s32 pid, s32 tid, u64 when);
 
-/* Hints that fetch into the CPU's cache what a search for the thread, or for its maps, reads. */
+/* Fetches into the CPU's cache what a search for the thread reads. */
 void machine_prefetch_thread(const struct machine *machine, s32 tid);
-void thread_prefetch_maps(const struct thread *thread);
 
-const struct identity *thread_identity(const struct thread *thread, u64 when);
+/* Return: whether @thread is the one that had the id @tid at the moment @when. */
+static inline bool thread_is(const struct thread *thread, s32 tid, u64 when)
+{
+	return thread->tid == tid && when >= thread->born && when < thread->replaced;
+}
+
+static inline const struct identity *thread_identity(const struct thread *thread, u64 when)
+{
+	const struct identity *low = thread->identities;
+
+	for (size_t count = thread->nr_identities; count > 1; count -= count / 2)
+		low = low[count / 2].since <= when ? low + count / 2 : low;
+	return low;
+}
 
 static inline const char *thread_comm(const struct thread *thread, u64 when)
 {
@@ -87,6 +92,13 @@ static inline const char *thread_comm(const struct thread *thread, u64 when)
 const struct map *machine_map(const struct machine *machine, const struct thread *thread,
 			      u8 cpumode, u64 address, u64 when);
 
+/*
+ * Return: a value that is the same wherever the maps are, to remember look-ups by. It is for the
+ * maps of @thread at the moment @when, or for the kernel's if @thread is NULL.
+ */
+const struct map *machine_epoch(const struct machine *machine, const struct thread *thread,
+				u64 when);
+
 /* Fills in @location, with its symbol; this reads the binary if it is the first use. */
 void machine_locate(struct machine *machine, const struct thread *thread, u8 cpumode, u64 address,
 		    u64 when, struct location *location);
@@ -96,7 +108,7 @@ void machine_locate_map(const struct machine *machine, const struct thread *thre
 			u64 address, u64 when, struct location *location);
 
 /* Completes what machine_locate_map() began. */
-void machine_add_symbol(struct machine *machine, struct location *location);
+void machine_add_symbol(const struct machine *machine, struct location *location);
 
 /*
  * Finds the binary whose static data holds @address, even where no file is mapped, as in most of

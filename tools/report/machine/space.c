@@ -1,23 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * An address space with its history.
+ * An address space with its history. Most have a handful of maps, which are tried one by one.
  *
- * The ends of all its maps cut the addresses into stretches, the leaves of a segment tree. A map is
- * listed at the few nodes that cover it, so however often an address is mapped again, a search
- * takes logarithmic time. Most searches only need the newest map of their stretch.
+ * In a larger one, the ends of all maps cut the addresses into pieces, the leaves of a segment tree.
+ * A map is listed at the few nodes that cover it, so however often an address is mapped again, a
+ * search takes logarithmic time. Most searches only need the newest map of their piece.
  */
 #include "machine/space.h"
+
+#define FEW_MAPS 16
 
 /* A binary has a handful of maps, so its code is not further from its data than this many. */
 #define CODE_DISTANCE 16
 
-struct space {
-	const struct space *parent;
-	u64 forked;
-	/* In order of time. */
-	struct map *maps;
-	size_t nr_maps;
-	/* Stretch i runs from bounds[i] up to bounds[i + 1], and is node nr_bounds + i. */
+struct space_index {
+	/* In order of time, with their moments. */
+	const struct map **maps;
+	u64 *births;
+	/* Piece i runs from bounds[i] up to bounds[i + 1], and is node nr_bounds + i. */
 	u64 *bounds;
 	size_t nr_bounds;
 	const struct map **newest;
@@ -25,84 +25,66 @@ struct space {
 	u32 *first, *listed;
 };
 
-struct space *space_new(const struct space *parent, u64 when)
+static const struct map *older(const struct map *map)
 {
-	struct space *space = xcalloc(1, sizeof(*space));
-	bool bare = parent && !parent->nr_maps;
+	return map->older ? map - map->older : NULL;
+}
 
+void space_fork(struct space *space, const struct space *parent, u64 when)
+{
 	/* Skipping a parent that adds nothing keeps a long line of forks short. */
-	space->parent = bare ? parent->parent : parent;
-	space->forked = bare ? parent->forked : when;
-	return space;
+	space->parent = parent->nr_maps ? parent : parent->parent;
+	space->forked = parent->nr_maps ? when : parent->forked;
 }
 
-void space_free(struct space *space)
+void space_add(struct space *space, struct map *map)
 {
-	free(space->maps);
-	free(space->bounds);
-	free(space->newest);
-	free(space->first);
-	free(space->listed);
-	free(space);
+	if (map->start >= map->end)
+		return;
+	map->older = space->newest ? map - space->newest : 0;
+	space->newest = map;
+	space->nr_maps++;
 }
 
-void space_add(struct space *space, const struct map *map)
+static size_t piece_of(const struct space_index *index, u64 address)
 {
-	if (map->start < map->end)
-		*ARRAY_APPEND(space->maps, space->nr_maps) = *map;
-}
-
-static void find_bounds(struct space *space)
-{
-	u64 *bounds = xcalloc(space->nr_maps * 2, sizeof(*bounds));
-
-	for (size_t i = 0; i < space->nr_maps; i++) {
-		bounds[2 * i] = space->maps[i].start;
-		bounds[2 * i + 1] = space->maps[i].end;
-	}
-	space->nr_bounds = sort_distinct(bounds, space->nr_maps * 2);
-	space->bounds = bounds;
-}
-
-static size_t stretch_of(const struct space *space, u64 address)
-{
-	return last_not_above(space->bounds, space->nr_bounds, address);
+	return last_not_above(index->bounds, index->nr_bounds, address);
 }
 
 /* Counts the map at a node until the lists exist, and then enters it, from the back. */
-static void list_at(struct space *space, size_t node, u32 map)
+static void list_at(struct space_index *index, size_t node, u32 map)
 {
-	if (space->listed)
-		space->listed[--space->first[node]] = map;
+	if (index->listed)
+		index->listed[--index->first[node]] = map;
 	else
-		space->first[node]++;
+		index->first[node]++;
 }
 
-static void list_maps(struct space *space)
+static void list_maps(struct space_index *index, size_t count)
 {
-	for (size_t i = space->nr_maps; i--;) {
-		size_t left = space->nr_bounds + stretch_of(space, space->maps[i].start);
-		size_t right = space->nr_bounds + stretch_of(space, space->maps[i].end);
+	for (size_t i = count; i--;) {
+		size_t left = index->nr_bounds + piece_of(index, index->maps[i]->start);
+		size_t right = index->nr_bounds + piece_of(index, index->maps[i]->end);
 
 		for (; left < right; left /= 2, right /= 2) {
 			if (left & 1)
-				list_at(space, left++, i);
+				list_at(index, left++, i);
 			if (right & 1)
-				list_at(space, --right, i);
+				list_at(index, --right, i);
 		}
 	}
 }
 
-static const struct map *search_tree(const struct space *space, size_t stretch, u64 when)
+static const struct map *search_tree(const struct space_index *index, size_t piece, u64 when)
 {
 	const struct map *best = NULL;
 
-	for (size_t node = space->nr_bounds + stretch; node; node /= 2) {
-		u32 low = space->first[node], high = space->first[node + 1];
+	for (size_t node = index->nr_bounds + piece; node; node /= 2) {
+		u32 low = index->first[node], high = index->first[node + 1];
 
 		while (low < high) {
 			u32 middle = low + (high - low) / 2;
-			const struct map *map = &space->maps[space->listed[middle]];
+			const struct map *map = index->maps[index->listed[middle]];
 
 			if (map->born > when) {
 				high = middle;
@@ -118,50 +100,104 @@ static const struct map *search_tree(const struct space *space, size_t stretch, 
 
 void space_index(struct space *space)
 {
-	size_t nodes;
+	size_t count = space->nr_maps, nodes;
+	const struct map *map = space->newest;
+	struct space_index *index;
 
-	if (!space->nr_maps)
+	if (count <= FEW_MAPS)
 		return;
-	find_bounds(space);
-	nodes = space->nr_bounds * 2;
-	space->first = xcalloc(nodes + 1, sizeof(*space->first));
-	list_maps(space);
+	index = space->index = xcalloc(1, sizeof(*index));
+	index->maps = xcalloc(count, sizeof(*index->maps));
+	index->births = xcalloc(count, sizeof(*index->births));
+	index->bounds = xcalloc(2 * count, sizeof(*index->bounds));
+	for (size_t i = count; map; map = older(map)) {
+		index->maps[--i] = map;
+		index->births[i] = map->born;
+		index->bounds[2 * i] = map->start;
+		index->bounds[2 * i + 1] = map->end;
+	}
+	index->nr_bounds = sort_distinct(index->bounds, 2 * count);
+
+	nodes = index->nr_bounds * 2;
+	index->first = xcalloc(nodes + 1, sizeof(*index->first));
+	list_maps(index, count);
 	for (size_t node = 1; node <= nodes; node++)
-		space->first[node] += space->first[node - 1];
-	space->listed = xcalloc(space->first[nodes], sizeof(*space->listed));
-	list_maps(space);
+		index->first[node] += index->first[node - 1];
+	index->listed = xcalloc(index->first[nodes], sizeof(*index->listed));
+	list_maps(index, count);
 
-	space->newest = xcalloc(space->nr_bounds, sizeof(*space->newest));
-	for (size_t i = 0; i < space->nr_bounds; i++)
-		space->newest[i] = search_tree(space, i, TIME_NONE);
+	index->newest = xcalloc(index->nr_bounds, sizeof(*index->newest));
+	for (size_t i = 0; i < index->nr_bounds; i++)
+		index->newest[i] = search_tree(index, i, TIME_NONE);
 }
 
-static const struct map *map_of(const struct space *space, size_t stretch, u64 when)
+void space_clear(struct space *space)
 {
-	const struct map *map = space->newest[stretch];
+	struct space_index *index = space->index;
 
-	return map && map->born > when ? search_tree(space, stretch, when) : map;
+	if (!index)
+		return;
+	free(index->maps);
+	free(index->births);
+	free(index->bounds);
+	free(index->newest);
+	free(index->first);
+	free(index->listed);
+	free(index);
 }
 
-void space_prefetch(const struct space *space)
+static const struct map *map_of(const struct space_index *index, size_t piece, u64 when)
 {
-	__builtin_prefetch(space->bounds);
-	__builtin_prefetch(space->newest);
-	__builtin_prefetch(space->maps);
+	const struct map *map = index->newest[piece];
+
+	return map && map->born > when ? search_tree(index, piece, when) : map;
+}
+
+static inline const struct map *own_map(const struct space *space, u64 address, u64 when)
+{
+	const struct space_index *index = space->index;
+	const struct map *map = space->newest;
+
+	if (index)
+		return address < index->bounds[0] ? NULL :
+						    map_of(index, piece_of(index, address), when);
+	while (map && (address - map->start >= map->end - map->start || map->born > when))
+		map = older(map);
+	return map;
 }
 
 const struct map *space_find(const struct space *space, u64 address, u64 when)
 {
 	for (; space; when = space->forked, space = space->parent) {
-		const struct map *map;
+		const struct map *map = own_map(space, address, when);
 
-		if (!space->nr_bounds || address < space->bounds[0])
-			continue;
-		map = map_of(space, stretch_of(space, address), when);
 		if (map)
 			return map->dso ? map : NULL;
 	}
 	return NULL;
+}
+
+const struct map *space_latest(const struct space *space, u64 when)
+{
+	for (; space; when = space->forked, space = space->parent) {
+		const struct space_index *index = space->index;
+		const struct map *map = space->newest;
+
+		if (index && map->born > when)
+			map = index->maps[last_not_above(index->births, space->nr_maps, when)];
+		while (map && map->born > when)
+			map = older(map);
+		if (map)
+			return map;
+	}
+	return NULL;
+}
+
+static const struct map *nearer_code(const struct map *best, const struct map *map)
+{
+	bool is_code = map && map->executable && map->dso->kind == DSO_FILE;
+
+	return is_code && (!best || map->start > best->start) ? map : best;
 }
 
 const struct map *space_code_below(const struct space *space, u64 address, u64 when)
@@ -169,18 +205,20 @@ const struct map *space_code_below(const struct space *space, u64 address, u64 w
 	const struct map *best = NULL;
 
 	for (; space; when = space->forked, space = space->parent) {
-		size_t top;
+		const struct space_index *index = space->index;
+		size_t top = index ? piece_of(index, address) : 0;
 
-		if (!space->nr_bounds || address < space->bounds[0])
-			continue;
-		top = stretch_of(space, address);
-		for (size_t down = 0; down <= MIN(top, CODE_DISTANCE); down++) {
-			const struct map *map = map_of(space, top - down, when);
-
-			if (map && map->executable && map->dso->kind == DSO_FILE &&
-			    (!best || map->start > best->start))
-				best = map;
+		/* What is left of a map starts where it does, or where a later one ends. */
+		for (const struct map *map = space->newest; !index && map; map = older(map)) {
+			if (map->start <= address)
+				best = nearer_code(best, own_map(space, map->start, when));
+			if (map->end <= address)
+				best = nearer_code(best, own_map(space, map->end, when));
 		}
+		if (!index || address < index->bounds[0])
+			continue;
+		for (size_t down = 0; down <= MIN(top, CODE_DISTANCE); down++)
+			best = nearer_code(best, map_of(index, top - down, when));
 	}
 	return best;
 }

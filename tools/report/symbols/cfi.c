@@ -2,6 +2,7 @@
 /* A binary's call frame information, which says where each function keeps its caller's state. */
 #include <elfutils/libdw.h>
 
+#include "symbols/dwarf.h"
 #include "symbols/internal.h"
 
 struct Dwarf_Frame_s *dso_frame(struct dso *dso, u64 offset)

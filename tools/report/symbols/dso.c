@@ -84,16 +84,23 @@ static void read_symbols(struct dso *dso)
 		read_elf_symbols(dso);
 	if (dso->kind == DSO_KERNEL && !state->symtab.nr_candidates && paths->kallsyms)
 		kallsyms_read(state->dsos);
+	stored_read_symbols(dso);
 	if (!state->symtab.nr_candidates)
 		report_missing(dso);
 	symtab_index(&state->symtab, dso);
-	state->symbols_read = true;
+	__atomic_store_n(&state->symbols_read, true, __ATOMIC_RELEASE);
 }
 
 static inline const struct symtab *symtab_of(struct dso *dso)
 {
-	if (!dso->state->symbols_read)
-		read_symbols(dso);
+	static pthread_mutex_t reading = PTHREAD_MUTEX_INITIALIZER;
+
+	if (!__atomic_load_n(&dso->state->symbols_read, __ATOMIC_ACQUIRE)) {
+		pthread_mutex_lock(&reading);
+		if (!dso->state->symbols_read)
+			read_symbols(dso);
+		pthread_mutex_unlock(&reading);
+	}
 	return &dso->state->symtab;
 }
 
@@ -104,6 +111,14 @@ struct symbol *dso_symbol(struct dso *dso, u64 offset)
 	if (!symtab->nr_spans || offset < symtab->starts[0])
 		return NULL;
 	return symtab->owners[symtab_span(symtab, offset)];
+}
+
+const struct symbol *dso_symbols(struct dso *dso, size_t *count)
+{
+	const struct symtab *symtab = symtab_of(dso);
+
+	*count = symtab->nr_symbols;
+	return symtab->symbols;
 }
 
 u64 dso_symbol_limit(struct dso *dso, u64 offset)

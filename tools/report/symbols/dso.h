@@ -1,23 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A binary that the recording maps: its bytes, symbols, source lines and data types. Each is found
- * and parsed once, at its first use, however many processes map it. One that is missing or has the
- * wrong build id gets one warning then.
+ * and parsed once, at its first use, however many processes map it. What the recording stores of it
+ * makes up for what this machine lacks. One that is missing or has the wrong build id, and is not
+ * stored, gets one warning.
  *
  * A place in a binary is an "offset", as in perf: the offset in the file for a program or library,
  * the offset in the text for a kernel module, and the run-time address for the kernel itself and
  * for JIT code. map_offset() makes one from an address.
  *
- * Only dso_bytes() is thread-safe, and only against itself.
+ * Only dso_bytes() and dso_symbol() are thread-safe, and each only against itself.
  */
 #ifndef REPORT_SYMBOLS_DSO_H
 #define REPORT_SYMBOLS_DSO_H
 
 #include "perfdata/perfdata.h"
 
-/* Where to look for binaries. NULL stands for the default. */
+/* An ELF file in memory. Unless it is @whole, it has only its layout, symbols and unwind tables. */
+struct binary_copy {
+	struct build_id build_id;
+	u8 *bytes;
+	size_t size;
+	bool whole;
+};
+
+/* Where to look for binaries. NULL stands for the default. The @copies are tried last. */
 struct search_paths {
 	const char *symfs, *buildid_dir, *vmlinux, *kallsyms;
+	struct binary_copy *copies;
+	size_t nr_copies;
 };
 
 enum dso_kind {
@@ -32,10 +43,10 @@ enum dso_kind {
 
 struct symbol {
 	u64 start, end;
-	/* Use symbol_name(). */
-	const char *raw_name, *name;
+	/* Use symbol_name() or symbol_plain_name(). */
+	const char *raw_name, *name, *plain_name;
 	struct dso *dso;
-	bool is_data;
+	bool is_data, overloaded;
 };
 
 struct dso_state;
@@ -70,11 +81,16 @@ struct dso *const *dsos_list(const struct dsos *dsos, size_t *count);
 /* Return: the symbol that covers @offset, or NULL. It lasts as long as the machine. */
 struct symbol *dso_symbol(struct dso *dso, u64 offset);
 
+/* Return: all symbols. Those of JIT code are in order of age, and the others of their starts. */
+const struct symbol *dso_symbols(struct dso *dso, size_t *count);
+
 /* Return: the offset at which dso_symbol() next gives another answer, or UINT64_MAX. */
 u64 dso_symbol_limit(struct dso *dso, u64 offset);
 
-/* Return: the demangled name, from the string pool. */
+/* Return: the demangled name, from the string pool. Only a C++ overload has its parameters. */
 const char *symbol_name(struct symbol *symbol);
+/* The same, but always without parameters. */
+const char *symbol_plain_name(struct symbol *symbol);
 
 /**
  * dso_bytes() - get at a binary's contents
@@ -109,14 +125,5 @@ bool dso_offset_after(struct dso *dso, u64 start, u64 end, u64 distance, u64 *of
 
 /* Return: libdw's rules for finding the caller of the code at @offset, to be freed; or NULL. */
 struct Dwarf_Frame_s *dso_frame(struct dso *dso, u64 offset);
-
-/* The static variable at some place: its type, the offset in that type, and the member there. */
-struct data_type {
-	const char *name, *member;
-	u64 offset;
-};
-
-/* Return: whether DWARF describes a static variable at @offset. */
-bool dso_data_type(struct dso *dso, u64 offset, struct data_type *type);
 
 #endif

@@ -4,13 +4,6 @@
 
 #include "symbols/internal.h"
 
-#define KERNEL_NAME "[kernel.kallsyms]"
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 static const char *base_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');
@@ -70,28 +63,38 @@ static u64 inode_key(const struct inode *inode)
 	return hash_mix(hash_mix(inode->generation, inode->number), inode->minor);
 }
 
+/* A map from the file's start would be that of a library that is loaded anew. */
+static bool may_have_late_id(const struct change *change)
+{
+	return change->type == PERF_RECORD_MMAP2 && !(change->map.prot & PROT_EXEC) &&
+	       change->map.build_id.size && change->map.pgoff;
+}
+
 /*
  * The kernel gives a build id only if that page of the file is in memory. So the code of a program's
  * first run may have just an inode, and the id comes a moment later, with the program's data.
  */
 static void learn_late_ids(struct dsos *dsos)
 {
+	const struct packed_change *changes = dsos->data->changes;
+	size_t count = dsos->data->nr_changes;
 	struct table code = { 0 };
 
-	for (size_t i = 0; i < dsos->data->nr_changes; i++) {
-		struct change *change = &dsos->data->changes[i], *earlier;
+	/* Most recordings have no maps of data with an id. */
+	while (count && !may_have_late_id(changes[count - 1].model))
+		count--;
+	for (size_t i = 0; i < count; i++) {
+		const struct change *change = changes[i].model, *earlier;
 		u64 path = (uintptr_t)change->name;
 
 		if (change->type != PERF_RECORD_MMAP2)
 			continue;
-		earlier = table_get(&code, path, change->pid);
+		earlier = table_get(&code, path, changes[i].pid);
 		if (change->map.prot & PROT_EXEC)
-			table_put(&code, path, change->pid, change);
-		/* A map from the file's start would be that of a library that is loaded anew. */
-		else if (earlier && earlier->map.inode.number && change->map.build_id.size &&
-			 change->map.pgoff)
+			table_put(&code, path, changes[i].pid, (void *)change);
+		else if (earlier && earlier->map.inode.number && may_have_late_id(change))
 			table_put(&dsos->late_ids, path, inode_key(&earlier->map.inode),
-				  &change->map.build_id);
+				  (void *)&change->map.build_id);
 	}
 	table_clear(&code, NULL);
 }
@@ -129,6 +132,7 @@ static struct dso *find_or_add(struct dsos *dsos, enum dso_kind kind, const char
 		     inode.generation != dso->state->inode.generation)) {
 		dso = dso_new(dsos, kind, path, name);
 		dso->build_id = id;
+		dso->state->first_mapped = change->when;
 		dso->state->narrow_vdso = narrow_vdso;
 		table_put(&dsos->by_file, (uintptr_t)path, digest, dso);
 	}
@@ -273,6 +277,7 @@ void dsos_free(struct dsos *dsos)
 	table_clear(&dsos->build_ids, NULL);
 	table_clear(&dsos->late_ids, NULL);
 	table_clear(&dsos->modules, NULL);
+	store_free(dsos->store);
 	free(dsos->kallsyms);
 	free(dsos->list);
 	free(dsos);

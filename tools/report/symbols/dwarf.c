@@ -1,30 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Source lines, and the types of static variables, from DWARF. */
+/* Finding the compilation unit, the function and the source line at an address. */
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
+#include "symbols/dwarf.h"
 #include "symbols/internal.h"
 
 /* Damaged DWARF can refer to itself. */
 #define DEPTH_LIMIT 64
 
-/* The addresses of a compilation unit's code, or of a variable. */
-struct extent {
-	u64 start, end;
-	/* The unit, or the variable's type. */
-	Dwarf_Die die;
-};
-
-struct extents {
-	struct extent *list;
-	size_t count;
-	bool ready;
-};
-
 struct debug_info {
 	Dwarf *dwarf;
-	struct extents units, variables;
+	struct extents units;
+	bool units_indexed;
+	/* The &struct extents of the functions in each unit that has been asked for one. */
+	struct table functions;
 };
+
+static void free_extents(void *value)
+{
+	struct extents *extents = value;
+
+	free(extents->list);
+	free(extents);
+}
 
 void debug_info_free(struct debug_info *info)
 {
@@ -32,11 +30,10 @@ void debug_info_free(struct debug_info *info)
 		return;
 	dwarf_end(info->dwarf);
 	free(info->units.list);
-	free(info->variables.list);
+	table_clear(&info->functions, free_extents);
 	free(info);
 }
 
-/* Return: the binary's DWARF, or NULL. */
 Dwarf *dso_dwarf(struct dso *dso)
 {
 	struct dso_state *state = dso->state;
@@ -44,8 +41,33 @@ Dwarf *dso_dwarf(struct dso *dso)
 	if (!state->debug_info) {
 		state->debug_info = xcalloc(1, sizeof(*state->debug_info));
 		state->debug_info->dwarf = dwarf_begin_elf(dso_debug_file(dso), DWARF_C_READ, NULL);
+		stored_share_dwarf(dso, state->debug_info->dwarf);
 	}
 	return state->debug_info->dwarf;
+}
+
+bool dso_dwarf_address(struct dso *dso, u64 offset, u64 *address)
+{
+	const struct segment *segment = segment_at(dso_open(dso), offset);
+
+	*address = dso_address(dso, offset);
+	/* A module's DWARF would have to be relocated first. */
+	return segment && !segment->section && dso_dwarf(dso);
+}
+
+void extents_add(struct extents *extents, u64 start, u64 end, const Dwarf_Die *die)
+{
+	/* The linker moves what it discards to address 0. */
+	if (start && start < end)
+		*ARRAY_APPEND(extents->list, extents->count) = (struct extent){ start, end, *die };
+}
+
+void extents_add_code(struct extents *extents, Dwarf_Die *die)
+{
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		extents_add(extents, start, end, die);
 }
 
 static int by_start(const void *left, const void *right)
@@ -53,6 +75,11 @@ static int by_start(const void *left, const void *right)
 	const struct extent *a = left, *b = right;
 
 	return COMPARE(a->start, b->start);
+}
+
+void extents_sort(struct extents *extents)
+{
+	SORT(extents->list, extents->count, by_start);
 }
 
 static int by_containment(const void *key, const void *item)
@@ -63,115 +90,60 @@ static int by_containment(const void *key, const void *item)
 	return address < extent->start ? -1 : address >= extent->end;
 }
 
-static void add_extent(struct extents *extents, u64 start, u64 end, const Dwarf_Die *die)
+struct extent *extents_find(const struct extents *extents, u64 address)
 {
-	/* The linker moves what it discards to address 0. */
-	if (start && start < end)
-		*ARRAY_APPEND(extents->list, extents->count) = (struct extent){ start, end, *die };
-}
-
-/* Not every compiler writes .debug_aranges, so each unit is asked. */
-static void index_code(struct extents *extents, Dwarf_Die *unit)
-{
-	Dwarf_Addr base, start, end;
-
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;)
-		add_extent(extents, start, end, unit);
-}
-
-static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type);
-}
-
-/* The type without typedefs and qualifiers. */
-static bool bare_type_of(Dwarf_Die *die, Dwarf_Die *type)
-{
-	return type_of(die, type) && !dwarf_peel_type(type, type);
-}
-
-static u64 size_of(Dwarf_Die *type)
-{
-	Dwarf_Word size;
-
-	return dwarf_aggregate_size(type, &size) ? 0 : size;
-}
-
-static bool static_address(Dwarf_Die *variable, Dwarf_Addr *address)
-{
-	Dwarf_Attribute location, indirect;
-	Dwarf_Op *ops;
-	size_t count;
-
-	if (!dwarf_attr(variable, DW_AT_location, &location) ||
-	    dwarf_getlocation(&location, &ops, &count) || count != 1)
-		return false;
-	*address = ops->number;
-	if (ops->atom == DW_OP_addrx)
-		return !dwarf_getlocation_attr(&location, ops, &indirect) &&
-		       !dwarf_formaddr(&indirect, address);
-	return ops->atom == DW_OP_addr;
-}
-
-static void index_scope(struct extents *extents, Dwarf_Die *scope, int depth)
-{
-	Dwarf_Die die, type;
-	Dwarf_Addr address;
-
-	if (depth > DEPTH_LIMIT || dwarf_child(scope, &die))
-		return;
-	do {
-		int tag = dwarf_tag(&die);
-
-		if (tag == DW_TAG_variable && static_address(&die, &address) &&
-		    type_of(&die, &type))
-			add_extent(extents, address, address + size_of(&type), &type);
-		if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
-		    tag == DW_TAG_namespace)
-			index_scope(extents, &die, depth + 1);
-	} while (!dwarf_siblingof(&die, &die));
-}
-
-static void index_variables(struct extents *extents, Dwarf_Die *unit)
-{
-	index_scope(extents, unit, 0);
-}
-
-/* Return: the unit or variable at @offset, or NULL; and in @address, the link-time address. */
-static struct extent *find_extent(struct dso *dso, u64 offset, bool variable, u64 *address)
-{
-	struct dso_state *state = dso_open(dso);
-	const struct segment *segment = segment_at(state, offset);
-	struct extents *extents;
-	Dwarf_CU *unit = NULL;
-	Dwarf *dwarf;
-	Dwarf_Die die;
-
-	/* A module's DWARF would have to be relocated first. */
-	if (!segment || segment->section)
-		return NULL;
-	dwarf = dso_dwarf(dso);
-	extents = variable ? &state->debug_info->variables : &state->debug_info->units;
-	if (!extents->ready) {
-		while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL))
-			(variable ? index_variables : index_code)(extents, &die);
-		SORT(extents->list, extents->count, by_start);
-		extents->ready = true;
-	}
-	*address = dso_address(dso, offset);
 	if (!extents->count)
 		return NULL;
-	return bsearch(address, extents->list, extents->count, sizeof(*extents->list),
+	return bsearch(&address, extents->list, extents->count, sizeof(*extents->list),
 		       by_containment);
+}
+
+static void visit_scope(Dwarf_Die *scope, definition_fn *fn, void *context, int depth)
+{
+	Dwarf_Die die;
+
+	if (depth == DEPTH_LIMIT)
+		return;
+	for (int end = dwarf_child(scope, &die); !end; end = dwarf_siblingof(&die, &die)) {
+		fn(context, &die);
+		/* What is inlined has its definitions elsewhere. */
+		if (dwarf_tag(&die) != DW_TAG_inlined_subroutine)
+			visit_scope(&die, fn, context, depth + 1);
+	}
+}
+
+void visit_definitions(Dwarf_Die *unit, definition_fn *fn, void *context)
+{
+	visit_scope(unit, fn, context, 0);
+}
+
+/* Return: the unit whose code holds @offset, or NULL; and in @address, the link-time address. */
+static Dwarf_Die *unit_at(struct dso *dso, u64 offset, u64 *address)
+{
+	struct debug_info *info;
+	struct extent *found;
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+
+	if (!dso_dwarf_address(dso, offset, address))
+		return NULL;
+	info = dso->state->debug_info;
+	if (!info->units_indexed) {
+		/* Not every compiler writes .debug_aranges, so each unit is asked. */
+		while (!dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &die, NULL))
+			extents_add_code(&info->units, &die);
+		extents_sort(&info->units);
+		info->units_indexed = true;
+	}
+	found = extents_find(&info->units, *address);
+	return found ? &found->die : NULL;
 }
 
 const char *dso_source(struct dso *dso, u64 offset, unsigned int *line)
 {
 	u64 address;
-	struct extent *unit = find_extent(dso, offset, false, &address);
-	Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
+	Dwarf_Die *unit = unit_at(dso, offset, &address);
+	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address) : NULL;
 	const char *path = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
 	int number;
 
@@ -181,88 +153,31 @@ const char *dso_source(struct dso *dso, u64 offset, unsigned int *line)
 	return intern(basename(path));
 }
 
-static const char *type_name(Dwarf_Die *type, int depth)
+static void add_function(void *extents, Dwarf_Die *die)
 {
-	const char *name = dwarf_diename(type);
-	int tag = dwarf_tag(type);
-	Dwarf_Die inner;
-
-	switch (tag) {
-	case DW_TAG_structure_type:
-		return intern_printf("struct %s", name ?: "");
-	case DW_TAG_union_type:
-		return intern_printf("union %s", name ?: "");
-	case DW_TAG_enumeration_type:
-		return intern_printf("enum %s", name ?: "");
-	case DW_TAG_subroutine_type:
-		return intern("(function_type)");
-	}
-	if (name)
-		return intern(name);
-	name = depth < DEPTH_LIMIT && type_of(type, &inner) ? type_name(&inner, depth + 1) : "void";
-	return intern_printf("%s%s", name,
-			     tag == DW_TAG_pointer_type ? "*" :
-			     tag == DW_TAG_array_type	? "[]" :
-							  "");
+	if (dwarf_tag(die) == DW_TAG_subprogram)
+		extents_add_code(extents, die);
 }
 
-static u64 member_offset(Dwarf_Die *member)
+bool dso_function_die(struct dso *dso, u64 offset, Dwarf_Die *function, u64 *address)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Word offset = 0;
+	Dwarf_Die *unit = unit_at(dso, offset, address);
+	struct extents *functions;
+	struct extent *found;
+	struct table *by_unit;
 
-	if (!dwarf_formudata(dwarf_attr(member, DW_AT_data_bit_offset, &attribute), &offset))
-		return offset / 8;
-	dwarf_formudata(dwarf_attr(member, DW_AT_data_member_location, &attribute), &offset);
-	return offset;
-}
-
-/* Return: the member of @type at @offset, as in "outer.inner", or NULL. */
-static const char *member_at(Dwarf_Die *type, u64 offset, int depth)
-{
-	Dwarf_Die member, inner;
-
-	if (depth > DEPTH_LIMIT || dwarf_child(type, &member))
-		return NULL;
-	do {
-		int tag = dwarf_tag(&member), bits = dwarf_bitsize(&member);
-		const char *name = dwarf_diename(&member), *rest;
-		u64 start = member_offset(&member), size;
-
-		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
-		    dwarf_hasattr(&member, DW_AT_declaration) || !bare_type_of(&member, &inner))
-			continue;
-		size = size_of(&inner);
-		if (bits > 0 && dwarf_hasattr(&member, DW_AT_data_bit_offset))
-			size = howmany(bits, 8);
-		if (offset - start >= size)
-			continue;
-		rest = member_at(&inner, offset - start, depth + 1);
-		if (name || rest)
-			return name && rest ? intern_printf("%s.%s", name, rest) :
-					      intern(name ?: rest);
-	} while (!dwarf_siblingof(&member, &member));
-	return NULL;
-}
-
-bool dso_data_type(struct dso *dso, u64 offset, struct data_type *result)
-{
-	u64 address;
-	struct extent *variable = find_extent(dso, offset, true, &address);
-	Dwarf_Die type, bare;
-
-	if (!variable || dwarf_peel_type(&variable->die, &bare))
+	if (!unit)
 		return false;
-	type = variable->die;
-	result->offset = address - variable->start;
-	/* An access to an array is one to its element. */
-	for (int depth = 0; dwarf_tag(&bare) == DW_TAG_array_type; depth++) {
-		if (depth > DEPTH_LIMIT || !type_of(&bare, &type) || dwarf_peel_type(&type, &bare))
-			return false;
-		result->offset %= size_of(&bare) ?: 1;
+	by_unit = &dso->state->debug_info->functions;
+	functions = table_get(by_unit, (uintptr_t)unit->addr, 0);
+	if (!functions) {
+		functions = xcalloc(1, sizeof(*functions));
+		visit_definitions(unit, add_function, functions);
+		extents_sort(functions);
+		table_put(by_unit, (uintptr_t)unit->addr, 0, functions);
 	}
-	/* Only a type that has no name of its own goes by its typedef. */
-	result->name = type_name(dwarf_diename(&bare) ? &bare : &type, 0);
-	result->member = member_at(&bare, result->offset, 0);
-	return true;
+	found = extents_find(functions, *address);
+	if (found)
+		*function = found->die;
+	return found;
 }

@@ -4,44 +4,14 @@
 
 #include "symbols/internal.h"
 
-static bool set_build_id(struct build_id *id, const void *bytes, size_t size)
-{
-	/* perf.data holds only the start of a longer one. */
-	*id = (struct build_id){ .size = MIN(size, sizeof(id->bytes)) };
-	memcpy(id->bytes, bytes, id->size);
-	return true;
-}
-
-/* What an id does not fill is zero, so this also matches one that was padded. */
-bool build_ids_match(const struct build_id *a, const struct build_id *b)
-{
-	return !memcmp(a->bytes, b->bytes, sizeof(a->bytes));
-}
-
 bool elf_build_id(Elf *elf, struct build_id *id)
 {
 	const void *bytes;
 	ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
 
-	return size > 0 && set_build_id(id, bytes, size);
-}
-
-/* For bare notes in this machine's byte order, as in /sys/kernel/notes. */
-bool notes_build_id(const u8 *notes, size_t size, struct build_id *id)
-{
-	struct cursor c = { .at = notes, .end = notes + size };
-
-	while (cursor_left(&c)) {
-		u64 name_size = cursor_u32(&c), value_size = cursor_u32(&c);
-		u32 type = cursor_u32(&c);
-		const u8 *name = cursor_bytes(&c, roundup(name_size, 4));
-		const u8 *value = cursor_bytes(&c, roundup(value_size, 4));
-
-		if (name && value && type == NT_GNU_BUILD_ID && name_size == 4 &&
-		    !memcmp(name, "GNU", 4))
-			return set_build_id(id, value, value_size);
-	}
-	return false;
+	if (size > 0)
+		*id = build_id_from(bytes, size);
+	return size > 0;
 }
 
 /* Fills in @header. Return: the section's name, or "" if it is unreadable. */
@@ -144,6 +114,8 @@ void elf_read_layout(struct dso *dso)
 	if (!state->bytes || !gelf_getehdr(state->image, &header))
 		return;
 	state->machine = header.e_machine;
+	if (state->image_is_extract)
+		file_size = 0;
 	if (header.e_type == ET_REL) {
 		lay_out_module(state, file_size);
 		return;

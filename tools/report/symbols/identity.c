@@ -13,6 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/units.h"
 #include "symbols/internal.h"
 
 #define OTHER_HOST_DOUBT "it was recorded on another machine or kernel"
@@ -51,35 +52,24 @@ static u64 nanoseconds(struct timespec time)
 bool is_recorded_boot(const struct dsos *dsos)
 {
 	const struct perfdata *data = dsos->data;
-	struct timespec now, uptime;
 
-	clock_gettime(CLOCK_REALTIME, &now);
-	clock_gettime(CLOCK_BOOTTIME, &uptime);
 	return recording_host(dsos) == HOST_THIS &&
-	       (data->env.wall_clock_ns ?: data->written_ns) + nanoseconds(uptime) >=
-		       nanoseconds(now);
+	       (data->env.wall_clock_ns ?: data->written_ns) + clock_ns(CLOCK_BOOTTIME) >=
+		       clock_ns(CLOCK_REALTIME);
 }
 
 /* Return: whether the bare ELF notes in the file @path have the build id of @dso. */
 static bool notes_match(const char *path, const struct dso *dso)
 {
-	int fd = open_regular(path);
-	struct build_id found;
-	u8 notes[4096];
-	ssize_t size;
+	struct build_id found = build_id_in_notes_file(path);
 
-	if (fd < 0)
-		return false;
-	size = read(fd, notes, sizeof(notes));
-	close(fd);
-	return size > 0 && notes_build_id(notes, size, &found) &&
-	       build_ids_match(&found, &dso->build_id);
+	return found.size && build_ids_match(&found, &dso->build_id);
 }
 
 bool is_running_kernel(const struct dsos *dsos)
 {
 	if (dsos->kernel && dsos->kernel->build_id.size)
-		return notes_match("/sys/kernel/notes", dsos->kernel);
+		return notes_match(KERNEL_NOTES, dsos->kernel);
 	return dsos->data->env.os_release && is_recorded_boot(dsos);
 }
 
@@ -144,6 +134,20 @@ static const char *doubt_inode(const struct inode *inode, const char *path,
 	return NULL;
 }
 
+/*
+ * Return: the time of day after which a change to the binary's file makes it another one. Copying a
+ * new build over a program keeps its inode, and may happen while the recording goes on.
+ */
+static u64 unchanged_since(const struct dso *dso)
+{
+	const struct perfdata *data = dso->state->dsos->data;
+	u64 mapped = MAX(dso->state->first_mapped, data->env.recording_clock_ns);
+
+	if (!data->timed || !data->env.wall_clock_ns)
+		return data->written_ns;
+	return MIN(perfdata_unix_ns(data, mapped), data->written_ns);
+}
+
 const char *doubt_file(const struct dso *dso, const char *path)
 {
 	const struct dsos *dsos = dso->state->dsos;
@@ -163,5 +167,5 @@ const char *doubt_file(const struct dso *dso, const char *path)
 	/* A JIT compiler goes on adding to its map, but each boot gives out the same process ids. */
 	if (dso->kind == DSO_JIT)
 		return is_recorded_boot(dsos) ? NULL : "this machine has restarted since";
-	return nanoseconds(status.st_ctim) > dsos->data->written_ns ? "it has changed since" : NULL;
+	return nanoseconds(status.st_ctim) > unchanged_since(dso) ? "it has changed since" : NULL;
 }

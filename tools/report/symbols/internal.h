@@ -4,9 +4,11 @@
 #define REPORT_SYMBOLS_INTERNAL_H
 
 #include <elfutils/libdw.h>
-#include <gelf.h>
 
 #include "symbols/dso.h"
+#include "symbols/elf_file.h"
+
+struct store;
 
 struct dsos {
 	const struct perfdata *data;
@@ -26,6 +28,8 @@ struct dsos {
 	bool kallsyms_read;
 	/* The text of kallsyms, which the names of its symbols point into. */
 	char *kallsyms;
+	/* What the recording stores about binaries, once it has been needed. */
+	struct store *store;
 };
 
 /* A symbol as it is read, before it is known whether it has a size or a better name. */
@@ -44,6 +48,8 @@ struct symtab {
 	struct candidate *candidates;
 	size_t nr_candidates, nr_added;
 	struct symbol *symbols;
+	size_t nr_symbols;
+	bool overloads_found;
 	u64 *starts;
 	struct symbol **owners;
 	size_t nr_spans;
@@ -71,6 +77,8 @@ struct dso_state {
 	bool opened, debug_sought, symbols_read;
 	/* Without a build id, where the file was stored. */
 	struct inode inode;
+	/* When it was first mapped, as &struct change.when. */
+	u64 first_mapped;
 	/* It is the vDSO of a 32-bit program. */
 	bool narrow_vdso;
 	/* Where a module's text was, and where kallsyms has its first function. */
@@ -78,6 +86,8 @@ struct dso_state {
 	/* The binary and its separate debug file; either may be NULL. */
 	Elf *image, *debug;
 	const char *image_path;
+	/* @image is an extract of the binary, which has no code or data. */
+	bool image_is_extract;
 	/* Instead of @image, a file of plain code: a dump of memory, or a compiler's cache. */
 	Elf *plain;
 	/* Why there is no @image. */
@@ -112,13 +122,15 @@ bool is_loaded_module(const struct dso *dso);
 const char *doubt_file(const struct dso *dso, const char *path);
 
 /* elf.c */
-bool build_ids_match(const struct build_id *a, const struct build_id *b);
-bool elf_build_id(Elf *elf, struct build_id *id);
-bool notes_build_id(const u8 *notes, size_t size, struct build_id *id);
-Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header);
 void elf_read_layout(struct dso *dso);
 void elf_read_symbols(struct dso *dso, Elf *elf, unsigned int section_type);
 bool elf_offset(const struct dso_state *state, u64 address, u64 *offset);
+
+/* stored.c */
+void stored_read_symbols(struct dso *dso);
+Elf *stored_elf(struct dso *dso, enum extension_kind kind, bool whole);
+void stored_share_dwarf(struct dso *dso, Dwarf *dwarf);
+void store_free(struct store *store);
 
 /* plt.c */
 void plt_read_symbols(struct dso *dso);
@@ -132,7 +144,6 @@ void symtab_add(struct symtab *symtab, u64 start, u64 size, const char *name, u8
 void symtab_settle(struct symtab *symtab);
 void symtab_index(struct symtab *symtab, struct dso *dso);
 void symtab_clear(struct symtab *symtab);
-const char *demangle(const char *name);
 
 static inline size_t symtab_span(const struct symtab *symtab, u64 offset)
 {
@@ -143,8 +154,10 @@ static inline size_t symtab_span(const struct symtab *symtab, u64 offset)
 				      symtab->buckets[bucket + 1] - first + 1, offset);
 }
 
+/* names.c. Return: a pooled name without parameters. */
+const char *demangle(const char *name);
+
 /* dwarf.c */
-struct Dwarf *dso_dwarf(struct dso *dso);
 void debug_info_free(struct debug_info *info);
 
 #endif

@@ -85,7 +85,7 @@ static struct slots read_slots(const struct dso_state *state, const char *name, 
 
 static void add_stub(struct dso_state *state, u64 offset, u64 size, const char *name)
 {
-	name = name && *name ? intern_printf("%s@plt", demangle(name)) :
+	name = name && *name ? intern_printf("%s@plt", name) :
 			       intern_printf("offset_%#" PRIx64 "@plt", offset);
 	symtab_add(&state->symtab, offset, size, name, STT_FUNC, STB_GLOBAL);
 }

@@ -11,6 +11,7 @@
 #include "symbols/internal.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
+#define STORED_COPY "the recording's copy"
 
 static const char *hex(const struct build_id *id)
 {
@@ -184,6 +185,28 @@ static bool try_recorded_path(struct dso *dso)
 	       (*root && slash && try_image(dso, intern_printf("%s%s", root, slash)));
 }
 
+static void try_copies(struct dso *dso)
+{
+	const struct search_paths *paths = dso->state->dsos->paths;
+
+	for (size_t i = 0; i < paths->nr_copies && !dso->state->image; i++) {
+		const struct binary_copy *copy = &paths->copies[i];
+
+		if (dso->build_id.size && build_ids_match(&copy->build_id, &dso->build_id) &&
+		    accept_image(dso, elf_memory((char *)copy->bytes, copy->size), dso->path))
+			dso->state->image_is_extract = !copy->whole;
+	}
+}
+
+static void try_stored_image(struct dso *dso)
+{
+	Elf *whole = stored_elf(dso, EXTENSION_IMAGE, true);
+	Elf *elf = whole ?: stored_elf(dso, EXTENSION_IMAGE, false);
+
+	if (elf && accept_image(dso, elf, STORED_COPY))
+		dso->state->image_is_extract = !whole;
+}
+
 void search_image(struct dso *dso)
 {
 	struct dso_state *state = dso->state;
@@ -201,6 +224,9 @@ void search_image(struct dso *dso)
 		(void)(try_image(dso, cache_entry(dso, *dso->path == '[' ? "vdso" : "elf")) ||
 		       try_recorded_path(dso) || try_own_vdso(dso));
 
+	try_copies(dso);
+	if (!state->image)
+		try_stored_image(dso);
 	if (state->image)
 		return;
 	if (!state->absence)
@@ -265,25 +291,45 @@ static bool try_debug_link(struct dso *dso, const struct debug_key *key, const c
 			      intern_printf("%s" DEBUG_ROOT "%s/%s", root, folder, key->link));
 }
 
+static bool try_local_debug_file(struct dso *dso, const struct debug_key *key)
+{
+	const char *root = root_of(dso), *id = hex(&key->id);
+
+	if (key->link && (try_debug_link(dso, key, root, dso->path) ||
+			  try_debug_link(dso, key, "", dso->state->image_path)))
+		return true;
+	return *id &&
+	       (try_debug_file(dso, key,
+			       intern_printf("%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", root, id,
+					     id + 2)) ||
+		try_debug_file(dso, key,
+			       intern_printf("%s" DEBUG_ROOT "%s.debug", root, dso->path)) ||
+		try_debug_file(dso, key, intern_printf("%s" DEBUG_ROOT "%s", root, dso->path)) ||
+		try_debug_file(dso, key, cache_entry(dso, "debug")));
+}
+
+static bool try_stored_debug_file(struct dso *dso, const struct debug_key *key,
+				  enum extension_kind kind, bool whole)
+{
+	Elf *elf = stored_elf(dso, kind, whole);
+	struct build_id found = { 0 };
+
+	if (elf && (!elf_build_id(elf, &found) || build_ids_match(&found, &key->id)))
+		dso->state->debug = elf;
+	else
+		elf_end(elf);
+	return dso->state->debug;
+}
+
+/* The recording's whole files come first, for this machine may have only a stripped one. */
 void search_debug_file(struct dso *dso)
 {
-	const char *root = root_of(dso), *id;
-	struct dso_state *state = dso->state;
 	struct debug_key key = { .link = NULL };
 
-	elf_build_id(state->image, &key.id);
-	key.link = dwelf_elf_gnu_debuglink(state->image, &key.crc);
-	id = hex(&key.id);
-	if (key.link && (try_debug_link(dso, &key, root, dso->path) ||
-			 try_debug_link(dso, &key, "", state->image_path)))
-		return;
-	if (!*id)
-		return;
-	(void)(try_debug_file(dso, &key,
-			      intern_printf("%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", root, id,
-					    id + 2)) ||
-	       try_debug_file(dso, &key,
-			      intern_printf("%s" DEBUG_ROOT "%s.debug", root, dso->path)) ||
-	       try_debug_file(dso, &key, intern_printf("%s" DEBUG_ROOT "%s", root, dso->path)) ||
-	       try_debug_file(dso, &key, cache_entry(dso, "debug")));
+	elf_build_id(dso->state->image, &key.id);
+	key.link = dwelf_elf_gnu_debuglink(dso->state->image, &key.crc);
+	(void)(try_stored_debug_file(dso, &key, EXTENSION_DEBUG_FILE, true) ||
+	       try_stored_debug_file(dso, &key, EXTENSION_IMAGE, true) ||
+	       try_local_debug_file(dso, &key) ||
+	       try_stored_debug_file(dso, &key, EXTENSION_DEBUG_FILE, false));
 }

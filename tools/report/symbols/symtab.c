@@ -1,55 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A table of symbols: one name for each address, chosen as perf chooses, and quick to search. */
-/* Debian has this header in a folder, and RHEL does not. */
-#if __has_include("libiberty/demangle.h")
-#include <libiberty/demangle.h>
-#else
-#include <demangle.h>
-#endif
-
 #include "symbols/internal.h"
 
 #define PAGE 4096
-#define NAME_LIMIT 16384
-
-struct name {
-	char text[NAME_LIMIT];
-	size_t length;
-};
-
-static void append(const char *piece, size_t length, void *context)
-{
-	struct name *name = context;
-
-	length = MIN(length, sizeof(name->text) - name->length);
-	memcpy(name->text + name->length, piece, length);
-	name->length += length;
-}
-
-/*
- * Return: a pooled name without parameters, as perf shows it. libiberty's other entry points would
- * bring in its own xcalloc().
- */
-const char *demangle(const char *raw)
-{
-	struct name name;
-
-	/* Rust goes first, because its older names are also valid in C++. */
-	name.length = 0;
-	if (*raw == '_' && rust_demangle_callback(raw, DMGL_NO_OPTS, append, &name))
-		return intern_n(name.text, name.length);
-	name.length = 0;
-	if (*raw == '_' && cplus_demangle_v3_callback(raw, DMGL_NO_OPTS, append, &name))
-		return intern_n(name.text, name.length);
-	return intern(raw);
-}
-
-const char *symbol_name(struct symbol *symbol)
-{
-	if (!symbol->name)
-		symbol->name = demangle(symbol->raw_name);
-	return symbol->name;
-}
 
 void symtab_add(struct symtab *symtab, u64 start, u64 size, const char *name, u8 type, u8 binding)
 {
@@ -217,6 +170,7 @@ void symtab_index(struct symtab *symtab, struct dso *dso)
 	free(symtab->candidates);
 	symtab->candidates = NULL;
 	symtab->nr_candidates = 0;
+	symtab->nr_symbols = count;
 	if (!count)
 		return;
 	(dso->kind == DSO_JIT ? cut_spans_by_age : cut_spans)(symtab, count);

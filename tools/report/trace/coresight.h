@@ -5,8 +5,8 @@
 
 #include "trace/recording.h"
 
-/* Which runs of one block must be kept apart. Threads always are. */
-struct distinctions {
+/* Runs of one block are summed for each thread, and also for each value of what is set here. */
+struct run_grouping {
 	bool cpu, time;
 	/* By where the block's branch went, and the cycles since the previous taken branch. */
 	bool branches;
@@ -29,7 +29,7 @@ struct distinctions {
  * @cpu: or -1
  * @size: the bytes of all instructions
  * @instructions: their number
- * @cycle_class: the cycles since the previous branch, or their class; see &struct distinctions
+ * @cycle_class: the cycles since the previous branch, or their class; see &struct run_grouping
  * @last_size: the bytes of the last instruction
  * @thumb: they are T32
  * @cpumode: PERF_RECORD_MISC_USER or PERF_RECORD_MISC_KERNEL
@@ -75,7 +75,7 @@ static inline unsigned int cycle_class(u64 cycles)
 typedef void runs_fn(void *context, const struct block_runs *runs);
 
 /* Decodes all fragments, several at a time. Return: 0, or -1 after a message. */
-int coresight_decode(struct trace *trace, const struct distinctions *distinctions, runs_fn *fn,
+int coresight_decode(struct trace *trace, const struct run_grouping *grouping, runs_fn *fn,
 		     void *context);
 
 /* Return: a sample of the first instruction of @runs, counted once for each run. */

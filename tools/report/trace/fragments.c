@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Finding where the hardware started and stopped. The recorder copies out whatever has gathered in
- * a ring buffer, as one AUXTRACE record; only the kernel's AUX records, the marks, tell where in
+ * a ring buffer, as one AUXTRACE record; only the kernel's AUX records tell where in
  * that the stream of packets breaks. No byte of the file becomes part of two fragments.
  */
 #include "trace/recording.h"
@@ -9,10 +9,10 @@
 /* The recorder pads each buffer to a multiple of this. */
 #define PADDING 8
 
-struct cutter {
+struct buffer_cutter {
 	struct trace *trace;
-	struct fragment *mark, *end;
-	/* The last mark that was used. */
+	struct fragment *aux, *end;
+	/* The last AUX record that was used. */
 	const struct fragment *previous;
 };
 
@@ -46,13 +46,13 @@ static void advance(struct fragment *fragment, u64 size)
 }
 
 /* The kernel announced these bytes, but the file does not have them. */
-static void lose(struct cutter *cutter, u64 size)
+static void lose(struct buffer_cutter *cutter, u64 size)
 {
 	if (!cutter->trace->overwritten)
-		trace_count_bytes(cutter->trace, cutter->mark->cpu, 0, size);
-	advance(cutter->mark, size);
-	if (!cutter->mark->size)
-		cutter->mark++;
+		trace_count_bytes(cutter->trace, cutter->aux->cpu, 0, size);
+	advance(cutter->aux, size);
+	if (!cutter->aux->size)
+		cutter->aux++;
 }
 
 static struct fragment *take(struct trace *trace, struct fragment *buffer, u64 size)
@@ -66,58 +66,59 @@ static struct fragment *take(struct trace *trace, struct fragment *buffer, u64 s
 	return fragment;
 }
 
-static void take_marked(struct cutter *cutter, struct fragment *buffer)
+static void take_announced(struct buffer_cutter *cutter, struct fragment *buffer)
 {
-	struct fragment *mark = cutter->mark;
-	struct fragment *fragment = take(cutter->trace, buffer, MIN(mark->size, buffer->size));
+	struct fragment *aux = cutter->aux;
+	struct fragment *fragment = take(cutter->trace, buffer, MIN(aux->size, buffer->size));
 
-	fragment->time = mark->time;
-	fragment->cpu = mark->cpu == -1 ? buffer->cpu : mark->cpu;
-	fragment->tid = mark->tid == -1 ? buffer->tid : mark->tid;
-	fragment->framing = mark->framing;
-	fragment->partial = mark->partial && fragment->size == mark->size;
-	cutter->previous = mark;
-	advance(mark, fragment->size);
-	if (!mark->size)
-		cutter->mark++;
+	fragment->time = aux->time;
+	fragment->cpu = aux->cpu == -1 ? buffer->cpu : aux->cpu;
+	fragment->tid = aux->tid == -1 ? buffer->tid : aux->tid;
+	fragment->framing = aux->framing;
+	fragment->partial = aux->partial && fragment->size == aux->size;
+	cutter->previous = aux;
+	advance(aux, fragment->size);
+	if (!aux->size)
+		cutter->aux++;
 }
 
-/* The mark was lost, unless snapshots overlap here and these bytes have been seen before. */
-static void take_unmarked(struct cutter *cutter, struct fragment *buffer, u64 size)
+/* The AUX record was lost, unless snapshots overlap here and these bytes have been seen before. */
+static void take_unannounced(struct buffer_cutter *cutter, struct fragment *buffer, u64 size)
 {
-	const struct fragment *like = cutter->previous;
+	const struct fragment *neighbour = cutter->previous;
 
 	if (cutter->trace->overwritten) {
 		advance(buffer, size);
 		return;
 	}
-	if (cutter->mark < cutter->end && cutter->mark->queue == buffer->queue)
-		like = cutter->mark;
+	if (cutter->aux < cutter->end && cutter->aux->queue == buffer->queue)
+		neighbour = cutter->aux;
 	take(cutter->trace, buffer, size)->framing =
-		like && like->queue == buffer->queue ? like->framing : FRAMING_UNKNOWN;
+		neighbour && neighbour->queue == buffer->queue ? neighbour->framing :
+								 FRAMING_UNKNOWN;
 }
 
-static void cut_buffer(struct cutter *cutter, struct fragment *buffer)
+static void cut_buffer(struct buffer_cutter *cutter, struct fragment *buffer)
 {
-	while (cutter->mark < cutter->end && cutter->mark->queue < buffer->queue)
-		lose(cutter, cutter->mark->size);
+	while (cutter->aux < cutter->end && cutter->aux->queue < buffer->queue)
+		lose(cutter, cutter->aux->size);
 
 	while (buffer->size) {
-		const struct fragment *mark = cutter->mark;
-		bool marked = mark < cutter->end && mark->queue == buffer->queue;
+		const struct fragment *aux = cutter->aux;
+		bool announced = aux < cutter->end && aux->queue == buffer->queue;
 
 		if (buffer->size < PADDING &&
-		    !(marked && mark->position == buffer->position && mark->size <= buffer->size))
+		    !(announced && aux->position == buffer->position && aux->size <= buffer->size))
 			break;
-		if (!marked)
-			take_unmarked(cutter, buffer, buffer->size);
-		else if (mark->position < buffer->position)
-			lose(cutter, MIN(mark->size, buffer->position - mark->position));
-		else if (mark->position > buffer->position)
-			take_unmarked(cutter, buffer,
-				      MIN(buffer->size, mark->position - buffer->position));
+		if (!announced)
+			take_unannounced(cutter, buffer, buffer->size);
+		else if (aux->position < buffer->position)
+			lose(cutter, MIN(aux->size, buffer->position - aux->position));
+		else if (aux->position > buffer->position)
+			take_unannounced(cutter, buffer,
+					 MIN(buffer->size, aux->position - buffer->position));
 		else
-			take_marked(cutter, buffer);
+			take_announced(cutter, buffer);
 	}
 }
 
@@ -132,12 +133,14 @@ static void drop_padding(struct fragment *buffer, const struct fragment *next)
 }
 
 void trace_cut(struct trace *trace, struct fragment *buffers, size_t nr_buffers,
-	       struct fragment *marks, size_t nr_marks)
+	       struct fragment *aux_records, size_t nr_aux_records)
 {
-	struct cutter cutter = { trace, marks, nr_marks ? marks + nr_marks : marks, NULL };
+	struct buffer_cutter cutter = { trace, aux_records,
+					nr_aux_records ? aux_records + nr_aux_records : aux_records,
+					NULL };
 
 	if (nr_buffers) {
-		sort(marks, nr_marks, buffers);
+		sort(aux_records, nr_aux_records, buffers);
 		sort(buffers, nr_buffers, buffers);
 	}
 	for (size_t i = 0; i < nr_buffers; i++) {
@@ -145,6 +148,6 @@ void trace_cut(struct trace *trace, struct fragment *buffers, size_t nr_buffers,
 			drop_padding(&buffers[i], &buffers[i + 1]);
 		cut_buffer(&cutter, &buffers[i]);
 	}
-	while (cutter.mark < cutter.end)
-		lose(&cutter, cutter.mark->size);
+	while (cutter.aux < cutter.end)
+		lose(&cutter, cutter.aux->size);
 }

@@ -6,7 +6,7 @@
 
 #define BRANCHES "branches"
 
-struct filler {
+struct sample_sink {
 	struct trace *trace;
 	struct hist *hist;
 	unsigned int detail;
@@ -38,9 +38,9 @@ struct sample coresight_sample(const struct trace *trace, const struct block_run
 }
 
 /* The call chain has only what the key "parent" needs: the instruction, and one of its callers. */
-static void add(const struct filler *filler, struct sample sample, u64 parent)
+static void add(const struct sample_sink *sink, struct sample sample, u64 parent)
 {
-	struct machine *machine = filler->trace->report->machine;
+	struct machine *machine = sink->trace->report->machine;
 	u64 chain[] = { PERF_CONTEXT_USER, sample.ip, PERF_CONTEXT_USER, parent };
 
 	if (sample.cpumode == PERF_RECORD_MISC_KERNEL)
@@ -49,14 +49,14 @@ static void add(const struct filler *filler, struct sample sample, u64 parent)
 		chain[2] = PERF_CONTEXT_KERNEL;
 	sample.callchain = chain;
 	sample.nr_callchain = parent ? 4 : 2;
-	hist_add(filler->hist, &sample);
+	hist_add(sink->hist, &sample);
 }
 
 static void add_branch(void *context, const struct block_runs *runs)
 {
-	const struct filler *filler = context;
+	const struct sample_sink *sink = context;
 	const struct block_key *key = &runs->key;
-	struct sample sample = coresight_sample(filler->trace, runs);
+	struct sample sample = coresight_sample(sink->trace, runs);
 	struct branch branch = {
 		.from = key->start + key->size - key->last_size,
 		.to = key->target,
@@ -67,17 +67,17 @@ static void add_branch(void *context, const struct block_runs *runs)
 	sample.ip = branch.from;
 	sample.branches = &branch;
 	sample.nr_branches = 1;
-	add(filler, sample, key->parent);
+	add(sink, sample, key->parent);
 }
 
 /* Return: how many bytes from @at on would all go to one row. */
-static u64 reach(const struct filler *filler, const struct location *at)
+static u64 reach(const struct sample_sink *sink, const struct location *at)
 {
 	u64 size = at->map ? at->map->end - at->address : 1;
 
-	if (filler->detail & HIST_ADDRESS)
+	if (sink->detail & HIST_ADDRESS)
 		return 1;
-	if (!at->map || !(filler->detail & HIST_SYMBOL))
+	if (!at->map || !(sink->detail & HIST_SYMBOL))
 		return size;
 	if (!dso_symbol(at->map->dso, at->offset))
 		return 1;
@@ -95,9 +95,9 @@ static u64 thumb_size(const struct location *at, u64 distance)
 
 static void add_instructions(void *context, const struct block_runs *runs)
 {
-	const struct filler *filler = context;
-	struct machine *machine = filler->trace->report->machine;
-	struct sample sample = coresight_sample(filler->trace, runs);
+	const struct sample_sink *sink = context;
+	struct machine *machine = sink->trace->report->machine;
+	struct sample sample = coresight_sample(sink->trace, runs);
 	const struct thread *thread = machine_thread(machine, -1, sample.tid, sample.when);
 	u64 left = runs->key.instructions;
 
@@ -106,7 +106,7 @@ static void add_instructions(void *context, const struct block_runs *runs)
 		struct location at;
 
 		machine_locate_map(machine, thread, sample.cpumode, sample.ip, sample.when, &at);
-		limit = reach(filler, &at);
+		limit = reach(sink, &at);
 		if (!runs->key.map) {
 			taken = left;
 		} else if (runs->key.thumb) {
@@ -118,7 +118,7 @@ static void add_instructions(void *context, const struct block_runs *runs)
 		}
 		sample.count = runs->count * taken;
 		sample.period = sample.count;
-		add(filler, sample, runs->key.parent);
+		add(sink, sample, runs->key.parent);
 		sample.ip += size;
 		left -= taken;
 	}
@@ -134,20 +134,20 @@ static bool has_own_times(const struct trace *trace)
 
 int coresight_fill(struct trace *trace, struct hist *hist)
 {
-	struct filler filler = { trace, hist, hist_detail(hist) };
-	struct distinctions distinctions = {
-		.cpu = filler.detail & HIST_CPU,
-		.time = filler.detail & HIST_TIME,
-		.parents = filler.detail & HIST_PARENT ? hist : NULL,
-		.branches = filler.detail & HIST_BRANCHES || !strcmp(trace->event->name, BRANCHES),
+	struct sample_sink sink = { trace, hist, hist_detail(hist) };
+	struct run_grouping grouping = {
+		.cpu = sink.detail & HIST_CPU,
+		.time = sink.detail & HIST_TIME,
+		.parents = sink.detail & HIST_PARENT ? hist : NULL,
+		.branches = sink.detail & HIST_BRANCHES || !strcmp(trace->event->name, BRANCHES),
 	};
 
-	if (distinctions.parents)
-		filler.detail |= HIST_SYMBOL;
-	if (distinctions.branches)
+	if (grouping.parents)
+		sink.detail |= HIST_SYMBOL;
+	if (grouping.branches)
 		trace->event->name = intern(BRANCHES);
-	if (distinctions.time && !has_own_times(trace))
+	if (grouping.time && !has_own_times(trace))
 		warning("the trace has no time stamps on the recording's clock, so each instruction has the time at which its buffer was closed");
-	return coresight_decode(trace, &distinctions,
-				distinctions.branches ? add_branch : add_instructions, &filler);
+	return coresight_decode(trace, &grouping, grouping.branches ? add_branch : add_instructions,
+				&sink);
 }

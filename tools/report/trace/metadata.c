@@ -50,13 +50,13 @@ static const struct layout {
 };
 
 /* Reads what follows a unit's magic number. Without @counted, the list has no length before it. */
-static const char *parse_unit(struct metadata *metadata, struct cursor *c, enum protocol kind,
+static const char *parse_unit(struct trace_metadata *metadata, struct cursor *c, enum protocol kind,
 			      bool counted)
 {
 	const struct layout *layout = &layouts[kind];
 	u64 cpu = cursor_u64(c);
 	size_t count = cursor_count(c, counted ? cursor_u64(c) : layout->required, sizeof(u64));
-	struct unit *unit;
+	struct trace_unit *unit;
 
 	if (c->overrun)
 		return TOO_SHORT;
@@ -66,7 +66,7 @@ static const char *parse_unit(struct metadata *metadata, struct cursor *c, enum 
 		return "the trace's metadata lacks some of a CPU's registers";
 
 	unit = ARRAY_APPEND(metadata->units, metadata->nr_units);
-	*unit = (struct unit){ .cpu = cpu, .protocol = kind, .sink = -1 };
+	*unit = (struct trace_unit){ .cpu = cpu, .protocol = kind, .sink = -1 };
 	unit->recorded = MIN(count, layout->known);
 	for (size_t i = 0; i < unit->recorded; i++)
 		unit->values[layout->order[i]] = cursor_u64(c);
@@ -79,7 +79,7 @@ static const char *parse_unit(struct metadata *metadata, struct cursor *c, enum 
 	return NULL;
 }
 
-static const char *parse_coresight(struct metadata *metadata, struct cursor *c)
+static const char *parse_coresight(struct trace_metadata *metadata, struct cursor *c)
 {
 	const char *problem = NULL;
 	u64 type_and_cpus;
@@ -111,7 +111,7 @@ static const char *parse_coresight(struct metadata *metadata, struct cursor *c)
 	return problem;
 }
 
-static const char *parse_spe(struct metadata *metadata, struct cursor *c)
+static const char *parse_spe(struct trace_metadata *metadata, struct cursor *c)
 {
 	const char *problem = NULL;
 	u64 header_words, cpus;
@@ -138,7 +138,7 @@ static const char *parse_spe(struct metadata *metadata, struct cursor *c)
 	return problem;
 }
 
-const char *metadata_parse(struct metadata *metadata, struct cursor body)
+const char *metadata_parse(struct trace_metadata *metadata, struct cursor body)
 {
 	metadata->kind = cursor_u32(&body);
 	cursor_u32(&body);
@@ -156,7 +156,7 @@ const char *protocol_name(enum protocol protocol)
 	return layouts[protocol].name;
 }
 
-const char *unit_parameter(const struct unit *unit, size_t index, u64 *value)
+const char *unit_parameter(const struct trace_unit *unit, size_t index, u64 *value)
 {
 	enum parameter parameter = layouts[unit->protocol].order[index];
 
@@ -164,7 +164,7 @@ const char *unit_parameter(const struct unit *unit, size_t index, u64 *value)
 	return parameter_names[parameter];
 }
 
-struct unit *metadata_unit(const struct metadata *metadata, s32 cpu)
+struct trace_unit *metadata_unit(const struct trace_metadata *metadata, s32 cpu)
 {
 	for (size_t i = 0; i < metadata->nr_units; i++)
 		if (metadata->units[i].cpu == cpu)

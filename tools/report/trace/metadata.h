@@ -41,7 +41,7 @@ enum parameter {
 };
 
 /**
- * struct unit - one CPU's unit
+ * struct trace_unit - one CPU's unit
  * @cpu: the CPU
  * @protocol: what it writes
  * @values: by &enum parameter; 0 for those that were not recorded
@@ -49,7 +49,7 @@ enum parameter {
  * @trace_id: what marks its bytes in a formatted buffer, or -1
  * @sink: where that id is unique, or -1 if everywhere
  */
-struct unit {
+struct trace_unit {
 	s32 cpu;
 	enum protocol protocol;
 	u64 values[PARAMETERS];
@@ -58,12 +58,12 @@ struct unit {
 	s64 sink;
 };
 
-struct metadata {
+struct trace_metadata {
 	u32 kind;
 	u64 version;
 	u32 pmu_type;
 	bool snapshot;
-	struct unit *units;
+	struct trace_unit *units;
 	size_t nr_units;
 };
 
@@ -72,39 +72,39 @@ struct metadata {
  * @metadata: zeroed; free its units afterwards, whatever the result
  * @body: the record
  *
- * Of a kind that is not an &enum trace_kind, only &struct metadata.kind is filled in.
+ * Of a kind that is not an &enum trace_kind, only &struct trace_metadata.kind is filled in.
  *
  * Return: NULL, or what is wrong with the record.
  */
-const char *metadata_parse(struct metadata *metadata, struct cursor body);
+const char *metadata_parse(struct trace_metadata *metadata, struct cursor body);
 
 const char *protocol_name(enum protocol protocol);
 
-/* Return: the name of one of the &struct unit.recorded parameters, and in @value its value. */
-const char *unit_parameter(const struct unit *unit, size_t index, u64 *value);
+/* Return: the name of one of the &struct trace_unit.recorded parameters, and in @value its value. */
+const char *unit_parameter(const struct trace_unit *unit, size_t index, u64 *value);
 
 /* Return: the unit of @cpu, or NULL. */
-struct unit *metadata_unit(const struct metadata *metadata, s32 cpu);
+struct trace_unit *metadata_unit(const struct trace_metadata *metadata, s32 cpu);
 
 /* ETMv4 and ETE share their registers and most of their packets; so do ETMv3 and PTM. */
-static inline bool unit_is_v4(const struct unit *unit)
+static inline bool unit_is_v4(const struct trace_unit *unit)
 {
 	return unit->protocol == PROTOCOL_ETMV4 || unit->protocol == PROTOCOL_ETE;
 }
 
-static inline bool unit_counts_cycles(const struct unit *unit)
+static inline bool unit_counts_cycles(const struct trace_unit *unit)
 {
 	return unit_is_v4(unit) ? unit->values[TRCCONFIGR] & 1 << 4 : unit->values[ETMCR] & 1 << 12;
 }
 
 /* Return: whether its time stamps are on, and come from the counter behind the kernel's clock. */
-static inline bool unit_tells_time(const struct unit *unit)
+static inline bool unit_tells_time(const struct trace_unit *unit)
 {
 	return unit->values[TRCCONFIGR] & 1 << 11 && unit->values[TS_SOURCE] == 1;
 }
 
 /* A kernel that runs at EL2 keeps the thread id in CONTEXTIDR_EL2, which is traced as the VMID. */
-static inline bool unit_traces_el2_host(const struct unit *unit)
+static inline bool unit_traces_el2_host(const struct trace_unit *unit)
 {
 	return unit->values[TRCCONFIGR] & 1 << 15;
 }

@@ -7,7 +7,7 @@
 	"this cspmu-report was built without CoreSight trace, which needs OpenCSD 1.2.1 or " \
 	"later; install that (libopencsd-dev or opencsd-devel) and build it again"
 
-int coresight_decode(struct trace *trace, const struct distinctions *distinctions UNUSED,
+int coresight_decode(struct trace *trace, const struct run_grouping *grouping UNUSED,
 		     runs_fn fn UNUSED, void *context UNUSED)
 {
 	const struct report *report = trace->report;

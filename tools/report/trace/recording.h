@@ -3,7 +3,7 @@
 #ifndef REPORT_TRACE_RECORDING_H
 #define REPORT_TRACE_RECORDING_H
 
-#include "report.h"
+#include "request/request.h"
 #include "trace/metadata.h"
 
 enum framing {
@@ -39,20 +39,20 @@ struct fragment {
 };
 
 /* From the system counter to the recording's clock. @multiplier is 0 if that was not recorded. */
-struct clock {
+struct trace_clock {
 	u64 shift, multiplier, zero;
 	u64 base, mask;
 };
 
 /**
- * struct turn - a thread is seen on a CPU
+ * struct thread_switch - a thread is seen on a CPU
  * @cpu: the CPU
  * @tid: the thread that ran from then on
  * @previous: the one that ran until then, or -1 if the record does not tell
  * @time: the moment
  * @first_only: it is an ITRACE_START, which the kernel does not repeat when the thread comes back
  */
-struct turn {
+struct thread_switch {
 	s32 cpu, tid, previous;
 	u64 time;
 	bool first_only;
@@ -70,11 +70,11 @@ struct byte_count {
  * @clock: for time stamps
  * @fragments: in order of queue and position
  * @nr_fragments: entries in @fragments
- * @turns: in order of CPU and time
- * @nr_turns: entries in @turns
+ * @switches: in order of CPU and time
+ * @nr_switches: entries in @switches
  * @system_wide: every thread was traced
  * @overwritten: the buffers were rings whose old contents were meant to be lost
- * @marks: how many buffers the kernel announced
+ * @nr_aux_records: how many buffers the kernel announced
  * @collisions: in how many of them the hardware dropped data
  * @partials: how many have gaps
  * @overflows: how often tracing stopped for a full buffer
@@ -89,14 +89,14 @@ struct byte_count {
  */
 struct trace {
 	struct report *report;
-	struct metadata metadata;
-	struct clock clock;
+	struct trace_metadata metadata;
+	struct trace_clock clock;
 	struct fragment *fragments;
 	size_t nr_fragments;
-	struct turn *turns;
-	size_t nr_turns;
+	struct thread_switch *switches;
+	size_t nr_switches;
 	bool system_wide, overwritten;
-	u64 marks, collisions, partials, overflows;
+	u64 nr_aux_records, collisions, partials, overflows;
 	struct table bytes, gaps;
 	struct event *event;
 	bool tried, unpatched;
@@ -104,11 +104,11 @@ struct trace {
 };
 
 /* Fills in @trace from its report's records. Return: 0, or -1 after a message. */
-int trace_survey(struct trace *trace);
+int trace_read_side_records(struct trace *trace);
 
-/* Cuts @buffers (AUXTRACE records) into fragments along @marks (AUX records). Reorders both. */
+/* Cuts @buffers (AUXTRACE records) into fragments along @aux_records. Reorders both. */
 void trace_cut(struct trace *trace, struct fragment *buffers, size_t nr_buffers,
-	       struct fragment *marks, size_t nr_marks);
+	       struct fragment *aux_records, size_t nr_aux_records);
 
 /* Return: the time of a time stamp, or TIME_NONE. */
 u64 trace_time(const struct trace *trace, u64 stamp);

@@ -30,7 +30,7 @@ static const struct selection {
 	{ "branch-miss", SPE_MISPREDICTED },
 };
 
-struct filler {
+struct spe_reader {
 	struct trace *trace;
 	struct hist *hist;
 	const struct selection *selection;
@@ -41,7 +41,7 @@ struct filler {
 	size_t size;
 	u64 position;
 	/* There has been damage since the last whole record. */
-	bool adrift;
+	bool after_damage;
 	/* The highest latency, and how many samples have SHORT_COUNTER_LIMIT. */
 	u64 longest, saturated;
 };
@@ -76,8 +76,8 @@ static bool is_selected(const struct selection *selection, const struct spe_reco
 /* A data source means nothing without the kind of core, so an unknown CPU needs all to be alike. */
 static struct spe_core find_core(const struct trace *trace, s32 cpu)
 {
-	const struct metadata *metadata = &trace->metadata;
-	const struct unit *unit = metadata_unit(metadata, cpu);
+	const struct trace_metadata *metadata = &trace->metadata;
+	const struct trace_unit *unit = metadata_unit(metadata, cpu);
 	const char *cpuid = trace->report->data->env.cpuid;
 
 	if (!metadata->nr_units)
@@ -89,12 +89,12 @@ static struct spe_core find_core(const struct trace *trace, s32 cpu)
 	return spe_core(unit->values[SPE_MIDR], unit->values[SPE_EVENT_FILTER]);
 }
 
-static void place(const struct filler *filler, const struct spe_record *record,
-		  struct sample *sample)
+static void locate_sample(const struct spe_reader *reader, const struct spe_record *record,
+			  struct sample *sample)
 {
-	const struct fragment *fragment = filler->fragment;
-	struct machine *machine = filler->trace->report->machine;
-	u64 time = trace_time(filler->trace, record->stamp);
+	const struct fragment *fragment = reader->fragment;
+	struct machine *machine = reader->trace->report->machine;
+	u64 time = trace_time(reader->trace, record->stamp);
 	const struct thread *thread;
 
 	sample->cpu = fragment->cpu;
@@ -103,7 +103,7 @@ static void place(const struct filler *filler, const struct spe_record *record,
 	if (record->has_context)
 		sample->tid = record->context;
 	else if (time != TIME_NONE || fragment->tid == -1)
-		sample->tid = trace_running(filler->trace, fragment, sample->cpu, sample->time);
+		sample->tid = trace_running(reader->trace, fragment, sample->cpu, sample->time);
 	if (sample->tid == -1)
 		sample->tid = fragment->tid;
 
@@ -128,18 +128,18 @@ static struct branch branch_of(const struct spe_record *record)
 	};
 }
 
-static void add_record(struct filler *filler, const struct spe_record *record)
+static void add_record(struct spe_reader *reader, const struct spe_record *record)
 {
-	struct sample sample = SAMPLE_INIT(filler->trace->event);
+	struct sample sample = SAMPLE_INIT(reader->trace->event);
 	struct branch branch = branch_of(record);
 
-	filler->trace->produced++;
-	if (!is_selected(filler->selection, record))
+	reader->trace->produced++;
+	if (!is_selected(reader->selection, record))
 		return;
-	place(filler, record, &sample);
+	locate_sample(reader, record, &sample);
 	sample.addr = record->addresses[SPE_DATA];
 	sample.phys_addr = record->addresses[SPE_PHYSICAL];
-	sample.data_src = spe_data_source(&filler->core, record);
+	sample.data_src = spe_data_source(&reader->core, record);
 	sample.weight = record->counters[SPE_TOTAL_LATENCY];
 	sample.ins_lat = record->counters[SPE_TOTAL_LATENCY];
 	sample.p_stage_cyc = record->counters[SPE_ISSUE_LATENCY];
@@ -147,59 +147,59 @@ static void add_record(struct filler *filler, const struct spe_record *record)
 	sample.simd_predicate = record->simd_predicate;
 	sample.branches = &branch;
 	sample.nr_branches = record->operation == SPE_BRANCH;
-	filler->saturated += sample.weight == SHORT_COUNTER_LIMIT;
-	filler->longest = MAX(filler->longest, sample.weight);
-	hist_add(filler->hist, &sample);
+	reader->saturated += sample.weight == SHORT_COUNTER_LIMIT;
+	reader->longest = MAX(reader->longest, sample.weight);
+	hist_add(reader->hist, &sample);
 }
 
 /* With @more to come, the start of an unfinished record is kept. */
-static void decode(struct filler *filler, bool more)
+static void decode(struct spe_reader *reader, bool more)
 {
 	size_t at = 0, used, lost = 0;
 
-	for (; at < filler->size; at += used) {
+	for (; at < reader->size; at += used) {
 		struct spe_record record;
-		enum spe_result result = spe_parse(filler->bytes + at, filler->size - at,
-						   filler->position + at, &record, &used);
+		enum spe_result result = spe_parse(reader->bytes + at, reader->size - at,
+						   reader->position + at, &record, &used);
 
-		if (result == SPE_UNFINISHED && more && filler->size - at <= SPE_LONGEST_RECORD)
+		if (result == SPE_UNFINISHED && more && reader->size - at <= SPE_LONGEST_RECORD)
 			break;
 		if (result != SPE_PADDING)
-			filler->adrift = result != SPE_WHOLE;
+			reader->after_damage = result != SPE_WHOLE;
 		if (result == SPE_WHOLE)
-			add_record(filler, &record);
-		else if (filler->adrift)
+			add_record(reader, &record);
+		else if (reader->after_damage)
 			lost += used;
 	}
-	trace_count_bytes(filler->trace, filler->fragment->cpu, at - lost, lost);
-	filler->size -= at;
-	filler->position += at;
-	memmove(filler->bytes, filler->bytes + at, filler->size);
+	trace_count_bytes(reader->trace, reader->fragment->cpu, at - lost, lost);
+	reader->size -= at;
+	reader->position += at;
+	memmove(reader->bytes, reader->bytes + at, reader->size);
 }
 
-static int decode_fragment(struct filler *filler, const struct fragment *fragment)
+static int decode_fragment(struct spe_reader *reader, const struct fragment *fragment)
 {
 	const struct fragment *next = fragment + 1;
-	struct trace *trace = filler->trace;
+	struct trace *trace = reader->trace;
 
-	filler->fragment = fragment;
-	filler->position = fragment->position - filler->size;
-	filler->core = find_core(trace, fragment->cpu);
+	reader->fragment = fragment;
+	reader->position = fragment->position - reader->size;
+	reader->core = find_core(trace, fragment->cpu);
 	for (u64 done = 0; done < fragment->size; done += CHUNK) {
 		size_t size = MIN(fragment->size - done, CHUNK);
 
 		if (perfdata_read(trace->report->data, fragment->offset + done,
-				  filler->bytes + filler->size, size))
+				  reader->bytes + reader->size, size))
 			return -1;
-		filler->size += size;
-		decode(filler, true);
+		reader->size += size;
+		decode(reader, true);
 		trace_progress(trace, size);
 	}
 	if (fragment->partial || next == trace->fragments + trace->nr_fragments ||
 	    next->queue != fragment->queue ||
 	    next->position != fragment->position + fragment->size) {
-		decode(filler, false);
-		filler->adrift = false;
+		decode(reader, false);
+		reader->after_damage = false;
 	}
 	return 0;
 }
@@ -207,26 +207,26 @@ static int decode_fragment(struct filler *filler, const struct fragment *fragmen
 int spe_fill(struct trace *trace, struct hist *hist)
 {
 	const struct options *options = trace->report->options;
-	struct filler *filler = xcalloc(1, sizeof(*filler));
+	struct spe_reader *reader = xcalloc(1, sizeof(*reader));
 	unsigned int detail = hist_detail(hist);
 	int status = 0;
 
 	/* Without -e, the keys choose the records that they have something to say about. */
 	if (!options->event && detail & HIST_BRANCHES)
 		trace->event->name = intern(selections[BRANCH_RECORDS].name);
-	else if (!options->event && (detail & HIST_MEMORY || options->mem_mode))
+	else if (!options->event && (detail & (HIST_MEMORY | HIST_TYPE) || options->mem_mode))
 		trace->event->name = intern(selections[MEMORY_RECORDS].name);
 
 	trace->tried = true;
-	filler->trace = trace;
-	filler->hist = hist;
-	filler->selection = find_selection(trace->event->name);
+	reader->trace = trace;
+	reader->hist = hist;
+	reader->selection = find_selection(trace->event->name);
 	for (size_t i = 0; i < trace->nr_fragments && !status; i++)
-		status = decode_fragment(filler, &trace->fragments[i]);
-	if (filler->longest == SHORT_COUNTER_LIMIT)
+		status = decode_fragment(reader, &trace->fragments[i]);
+	if (reader->longest == SHORT_COUNTER_LIMIT)
 		note("%" PRIu64
 		     " samples reached the counter's limit of %d cycles, so their latencies are lower bounds",
-		     filler->saturated, SHORT_COUNTER_LIMIT);
-	free(filler);
+		     reader->saturated, SHORT_COUNTER_LIMIT);
+	free(reader);
 	return status;
 }

@@ -3,7 +3,7 @@
 #ifndef REPORT_TRACE_SPE_H
 #define REPORT_TRACE_SPE_H
 
-#include "base/base.h"
+#include "common/containers.h"
 
 /* The architecture's limit, padding included. */
 #define SPE_LONGEST_RECORD 2048

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "common/message.h"
-#include "perfdata/reader.h"
+#include "perfdata/progress.h"
 #include "trace/recording.h"
 #include "trace/trace.h"
 
@@ -18,11 +18,11 @@ static void trace_free(struct trace *trace)
 	table_clear(&trace->gaps, free);
 	free(trace->metadata.units);
 	free(trace->fragments);
-	free(trace->turns);
+	free(trace->switches);
 	free(trace);
 }
 
-static int find(struct report *report, struct trace **result)
+static int read_trace(struct report *report, struct trace **result)
 {
 	struct trace *trace;
 	int status;
@@ -32,7 +32,7 @@ static int find(struct report *report, struct trace **result)
 		return 0;
 	trace = xcalloc(1, sizeof(*trace));
 	trace->report = report;
-	status = trace_survey(trace);
+	status = trace_read_side_records(trace);
 	if (!status &&
 	    (trace->metadata.kind == TRACE_CORESIGHT || trace->metadata.kind == TRACE_SPE))
 		*result = trace;
@@ -45,7 +45,7 @@ int trace_open(struct report *report, struct trace **trace)
 {
 	const char *name = report->options->event ?: "";
 
-	if (find(report, trace))
+	if (read_trace(report, trace))
 		return -1;
 	if (!*trace && perfdata_count(report->data, RECORD_AUXTRACE))
 		warning("the hardware trace in %s is left out: nothing describes it as CoreSight or Arm SPE",
@@ -179,13 +179,13 @@ static void warn_of_omissions(const struct trace *trace)
 
 	if (trace->collisions)
 		warning("collisions in %" PRIu64 " of %" PRIu64 " buffers: %s", trace->collisions,
-			trace->marks,
+			trace->nr_aux_records,
 			spe ? "samples were dropped while a slow operation was followed; a longer period (perf record -c) avoids that" :
 			      "the hardware dropped trace while it emptied them");
 	if (trace->partials)
 		warning("gaps in %" PRIu64 " of %" PRIu64
 			" buffers: the kernel marked them as partial, so what ran there is not counted",
-			trace->partials, trace->marks);
+			trace->partials, trace->nr_aux_records);
 	if (trace->unpatched)
 		warning("vmlinux lacks the branches that the kernel patches into itself, so the kernel's counts can be wrong; \"perf record --kcore\" keeps the code that ran");
 	if (patches && !spe)
@@ -227,7 +227,7 @@ void trace_close(struct trace *trace)
 	trace_free(trace);
 }
 
-static void print_unit(struct rows *rows, const char *pmu, const struct unit *unit)
+static const char *describe_unit(const struct trace_unit *unit)
 {
 	char text[512];
 	int length = sprintf(text, "%s", protocol_name(unit->protocol));
@@ -242,29 +242,30 @@ static void print_unit(struct rows *rows, const char *pmu, const struct unit *un
 
 		length += sprintf(text + length, ", %s=0x%" PRIx64, name, value);
 	}
-	header_row(rows, "trace", pmu, intern_printf("cpu%d", unit->cpu), text);
+	return intern(text);
 }
 
-int trace_header(struct report *report, struct rows *rows)
+int trace_header(struct report *report, header_row_fn *add, struct rows *rows)
 {
-	const struct metadata *metadata;
+	const struct trace_metadata *metadata;
 	const struct pmu_info *pmu;
 	struct trace *trace;
 	const char *name;
 
-	if (find(report, &trace))
+	if (read_trace(report, &trace))
 		return -1;
 	if (!trace)
 		return 0;
 	metadata = &trace->metadata;
 	pmu = perfdata_pmu_by_type(report->data, metadata->pmu_type);
 	name = pmu ? pmu->name : metadata->kind == TRACE_SPE ? "arm_spe" : "cs_etm";
-	header_row(rows, "trace", name, "metadata",
-		   intern_printf("version %" PRIu64 "%s", metadata->version,
-				 metadata->snapshot ? ", snapshot mode" : ""));
-	header_row(rows, "trace", name, "bytes", intern_printf("%" PRIu64, trace->size));
+	add(rows, "trace", name, "metadata",
+	    intern_printf("version %" PRIu64 "%s", metadata->version,
+			  metadata->snapshot ? ", snapshot mode" : ""));
+	add(rows, "trace", name, "bytes", intern_printf("%" PRIu64, trace->size));
 	for (size_t i = 0; i < metadata->nr_units; i++)
-		print_unit(rows, name, &metadata->units[i]);
+		add(rows, "trace", name, intern_printf("cpu%d", metadata->units[i].cpu),
+		    describe_unit(&metadata->units[i]));
 	trace_free(trace);
 	return 0;
 }

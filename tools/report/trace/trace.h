@@ -27,7 +27,11 @@ bool trace_explain_emptiness(const struct trace *trace);
 /* Says what was decoded and what was lost, if decoding was tried, and frees @trace. */
 void trace_close(struct trace *trace);
 
-/* Adds each CPU's parameters to --header. Return: 0, or -1 after a message. */
-int trace_header(struct report *report, struct rows *rows);
+/* Adds one fact to --header. */
+typedef void header_row_fn(struct rows *rows, const char *section, const char *pmu,
+			   const char *name, const char *value);
+
+/* Passes each CPU's parameters to @add. Return: 0, or -1 after a message. */
+int trace_header(struct report *report, header_row_fn *add, struct rows *rows);
 
 #endif

@@ -8,15 +8,15 @@
 /* A trace that calls and never returns must not use up memory. */
 #define DEEPEST 4096
 
-struct frame {
+struct call_frame {
 	u64 returns_to, parent;
 };
 
 struct call_stack {
-	struct frame *frames;
+	struct call_frame *frames;
 	size_t depth, capacity;
 	/* Something returned, or ran unseen, since the last block. */
-	bool returned, wandered;
+	bool returned, may_have_returned;
 };
 
 static struct call_stack *stack_of(struct flow *flow)
@@ -38,17 +38,17 @@ static u64 innermost(const struct call_stack *stack)
 static bool is_parent(struct flow *flow, u64 address)
 {
 	static bool answers[] = { false, true };
-	struct worker *worker = flow->worker;
+	struct decoding_worker *worker = flow->worker;
 	const struct map *map = code_page(worker, &flow->view, address)->map;
 	bool *answer = table_get(&worker->parents, (uintptr_t)map, address);
-	struct job *job = worker->job;
+	struct decoding_job *job = worker->job;
 
 	if (!answer) {
 		struct symbol *symbol;
 
 		pthread_mutex_lock(&job->lock);
 		symbol = map ? dso_symbol(map->dso, map_offset(map, address)) : NULL;
-		answer = &answers[symbol && hist_is_parent(job->distinctions.parents, symbol)];
+		answer = &answers[symbol && hist_is_parent(job->grouping.parents, symbol)];
 		pthread_mutex_unlock(&job->lock);
 		table_put(&worker->parents, (uintptr_t)map, address, answer);
 	}
@@ -58,7 +58,7 @@ static bool is_parent(struct flow *flow, u64 address)
 void calls_enter(struct flow *flow, u64 from, u64 returns_to)
 {
 	struct call_stack *stack = stack_of(flow);
-	struct frame frame = { returns_to, is_parent(flow, from) ? from : innermost(stack) };
+	struct call_frame frame = { returns_to, is_parent(flow, from) ? from : innermost(stack) };
 
 	if (stack->depth == DEEPEST)
 		return;
@@ -74,13 +74,13 @@ void calls_leave(struct flow *flow, bool certainly)
 	struct call_stack *stack = stack_of(flow);
 
 	stack->returned = certainly;
-	stack->wandered = true;
+	stack->may_have_returned = true;
 }
 
 u64 calls_arrive(struct flow *flow, u64 address)
 {
 	struct call_stack *stack = stack_of(flow);
-	size_t depth = stack->wandered ? stack->depth : 0;
+	size_t depth = stack->may_have_returned ? stack->depth : 0;
 
 	while (depth && stack->frames[depth - 1].returns_to != address)
 		depth--;
@@ -88,7 +88,7 @@ u64 calls_arrive(struct flow *flow, u64 address)
 	if (depth || stack->returned)
 		stack->depth = depth - !!depth;
 	stack->returned = false;
-	stack->wandered = false;
+	stack->may_have_returned = false;
 	return innermost(stack);
 }
 

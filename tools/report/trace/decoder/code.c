@@ -8,7 +8,7 @@
 #define PAGE_BYTES 4096
 #define LONGEST_INSTRUCTION 4
 
-void viewpoint_move(struct viewpoint *view, const struct perfdata *data, u64 when)
+void code_view_move(struct code_view *view, const struct perfdata *data, u64 when)
 {
 	size_t low = 0, high = data->nr_changes;
 
@@ -25,9 +25,9 @@ void viewpoint_move(struct viewpoint *view, const struct perfdata *data, u64 whe
 }
 
 /* A time stamp is older than the code that follows it, so a map may be newer than the estimate. */
-static void find_map(struct machine *machine, struct page *page, u64 address)
+static void find_map(struct machine *machine, struct code_page *page, u64 address)
 {
-	const struct viewpoint *view = &page->view;
+	const struct code_view *view = &page->view;
 	const u64 moments[] = { view->when, view->latest, TIME_NONE };
 
 	for (size_t i = 0; i < ARRAY_SIZE(moments) && !page->map; i++) {
@@ -44,7 +44,7 @@ static void find_map(struct machine *machine, struct page *page, u64 address)
 	}
 }
 
-static void count_gaps(struct trace *trace, struct page *page)
+static void count_gaps(struct trace *trace, struct code_page *page)
 {
 	if (page->gaps)
 		trace_count_gaps(trace, page->map ? page->map->dso : NULL, page->gaps);
@@ -62,7 +62,8 @@ static bool shows_what_ran(const struct search_paths *paths, struct dso *dso)
 	return dso->kind != DSO_MODULE || !dso_machine(dso);
 }
 
-static const u8 *contents(const struct job *job, const struct page *page, u64 address, u64 *size)
+static const u8 *contents(const struct decoding_job *job, const struct code_page *page, u64 address,
+			  u64 *size)
 {
 	struct dso *dso = page->map->dso;
 	const u8 *bytes = NULL;
@@ -76,14 +77,15 @@ static const u8 *contents(const struct job *job, const struct page *page, u64 ad
 	return bytes;
 }
 
-static void load(struct job *job, struct page *page, const struct viewpoint *view, u64 address)
+static void load(struct decoding_job *job, struct code_page *page, const struct code_view *view,
+		 u64 address)
 {
 	u64 start = address & -(u64)PAGE_BYTES, size = 0;
 
 	pthread_mutex_lock(&job->lock);
 	count_gaps(job->trace, page);
 	/* Without contents, nothing is known about the addresses around this one. */
-	*page = (struct page){ .start = address, .end = address + 1, .view = *view };
+	*page = (struct code_page){ .start = address, .end = address + 1, .view = *view };
 	find_map(job->trace->report->machine, page, address);
 	if (page->map) {
 		const struct map *map = page->map;
@@ -103,9 +105,10 @@ static void load(struct job *job, struct page *page, const struct viewpoint *vie
 	pthread_mutex_unlock(&job->lock);
 }
 
-struct page *code_page(struct worker *worker, const struct viewpoint *view, u64 address)
+struct code_page *code_page(struct decoding_worker *worker, const struct code_view *view,
+			    u64 address)
 {
-	struct page *page =
+	struct code_page *page =
 		&worker->pages[hash_mix(view->tid, address / PAGE_BYTES) % CACHED_PAGES];
 
 	if (address < page->start || address >= page->end || page->view.tid != view->tid ||
@@ -115,14 +118,14 @@ struct page *code_page(struct worker *worker, const struct viewpoint *view, u64 
 	return page;
 }
 
-size_t code_read(struct worker *worker, const struct viewpoint *view, u64 address, u8 *buffer,
-		 size_t size)
+size_t code_read(struct decoding_worker *worker, const struct code_view *view, u64 address,
+		 u8 *buffer, size_t size)
 {
 	size_t done = 0;
 
 	/* Reading ahead into the next page could warn about a binary that never ran. */
 	while (done < MIN(size, LONGEST_INSTRUCTION)) {
-		const struct page *page = code_page(worker, view, address + done);
+		const struct code_page *page = code_page(worker, view, address + done);
 		size_t part = MIN(size - done, page->end - (address + done));
 
 		if (!page->bytes)
@@ -133,7 +136,7 @@ size_t code_read(struct worker *worker, const struct viewpoint *view, u64 addres
 	return done;
 }
 
-void code_count_gaps(struct worker *worker)
+void code_count_gaps(struct decoding_worker *worker)
 {
 	for (size_t i = 0; i < CACHED_PAGES; i++)
 		count_gaps(worker->job->trace, &worker->pages[i]);

@@ -30,7 +30,8 @@ static s32 scheduled(const struct flow *flow, bool dated)
 	return tid == -1 ? fragment->tid : tid;
 }
 
-void flow_start(struct flow *flow, struct worker *worker, const struct unit *unit, s32 cpu)
+void flow_start(struct flow *flow, struct decoding_worker *worker, const struct trace_unit *unit,
+		s32 cpu)
 {
 	*flow = (struct flow){
 		.worker = worker,
@@ -38,10 +39,10 @@ void flow_start(struct flow *flow, struct worker *worker, const struct unit *uni
 		.cpu = cpu,
 		.queue = flow->queue,
 		.capacity = flow->capacity,
-		.undated = worker->job->distinctions.time && unit_tells_time(unit),
+		.undated = worker->job->grouping.time && unit_tells_time(unit),
 		.since_branch = -1,
 	};
-	viewpoint_move(&flow->view, trace_of(flow)->report->data, worker->fragment->time);
+	code_view_move(&flow->view, trace_of(flow)->report->data, worker->fragment->time);
 	flow->view.latest = flow->view.when;
 	flow->view.latest_epoch = flow->view.epoch;
 	flow->view.tid = scheduled(flow, false);
@@ -49,23 +50,23 @@ void flow_start(struct flow *flow, struct worker *worker, const struct unit *uni
 
 static bool cycles_wanted(const struct flow *flow)
 {
-	const struct distinctions *distinctions = &flow->worker->job->distinctions;
+	const struct run_grouping *grouping = &flow->worker->job->grouping;
 
-	return (distinctions->spread || distinctions->branches) && unit_counts_cycles(flow->unit);
+	return (grouping->spread || grouping->branches) && unit_counts_cycles(flow->unit);
 }
 
 static bool calls_wanted(const struct flow *flow)
 {
-	return flow->worker->job->distinctions.parents;
+	return flow->worker->job->grouping.parents;
 }
 
 static void emit(struct flow *flow, struct block_runs *run)
 {
-	const struct distinctions *distinctions = &flow->worker->job->distinctions;
+	const struct run_grouping *grouping = &flow->worker->job->grouping;
 
-	if (distinctions->spread)
+	if (grouping->spread)
 		run->key.cycle_class = cycle_class(run->cycles);
-	if (distinctions->branches) {
+	if (grouping->branches) {
 		if (flow->since_branch >= 0)
 			flow->since_branch =
 				run->timed ? flow->since_branch + (s64)run->cycles : -1;
@@ -79,7 +80,7 @@ static void emit(struct flow *flow, struct block_runs *run)
 	tally_add(flow->worker, run);
 }
 
-/* Only call this when the last block's target is as well known as it will ever be. */
+/* The caller has set the last block's target, unless the trace will never tell it. */
 static void emit_settled(struct flow *flow)
 {
 	if (flow->undated || !flow->settled)
@@ -94,14 +95,14 @@ static void emit_settled(struct flow *flow)
 }
 
 /* Return: one run of a block at no known place, in the present context. */
-static struct block_runs nowhere(const struct flow *flow)
+static struct block_runs unplaced_run(const struct flow *flow)
 {
-	const struct distinctions *distinctions = &flow->worker->job->distinctions;
+	const struct run_grouping *grouping = &flow->worker->job->grouping;
 
 	return (struct block_runs){
-		.key.time = distinctions->time ? flow->view.when : TIME_NONE,
+		.key.time = grouping->time ? flow->view.when : TIME_NONE,
 		.key.tid = flow->view.tid,
-		.key.cpu = distinctions->cpu ? flow->cpu : -1,
+		.key.cpu = grouping->cpu ? flow->cpu : -1,
 		.key.cpumode = PERF_RECORD_MISC_USER,
 		.when = flow->view.when,
 		.count = 1,
@@ -110,9 +111,9 @@ static struct block_runs nowhere(const struct flow *flow)
 
 static void unattributed(struct flow *flow, u64 cycles)
 {
-	struct block_runs run = nowhere(flow);
+	struct block_runs run = unplaced_run(flow);
 
-	if (!cycles || !flow->worker->job->distinctions.spread)
+	if (!cycles || !flow->worker->job->grouping.spread)
 		return;
 	/* There is no page to tell the thread's name, so only runs of one epoch may be summed. */
 	run.key.target = flow->view.epoch;
@@ -123,17 +124,17 @@ static void unattributed(struct flow *flow, u64 cycles)
 /* The next instruction, whether or not it can be decoded, is at @address. */
 static void arrive(struct flow *flow, u64 address)
 {
-	struct block_runs *last = flow->open ? &flow->queue[flow->queued - 1] : NULL;
+	struct block_runs *last = flow->adjoins ? &flow->queue[flow->queued - 1] : NULL;
 
 	if (last && last->key.taken)
 		last->key.target = address;
-	flow->open = false;
+	flow->adjoins = false;
 }
 
 /* Time passes, or code runs, that the trace does not show. */
 static void skip(struct flow *flow, u64 cycles)
 {
-	flow->open = false;
+	flow->adjoins = false;
 	flow->settled = flow->queued;
 	emit_settled(flow);
 	flow->since_branch = -1;
@@ -166,14 +167,14 @@ static struct block_runs *enqueue(struct flow *flow, u64 address)
 		flow->capacity = MAX(flow->capacity * 2, 16);
 		flow->queue = xreallocarray(flow->queue, flow->capacity, sizeof(*flow->queue));
 	}
-	flow->queue[flow->queued] = nowhere(flow);
+	flow->queue[flow->queued] = unplaced_run(flow);
 	return &flow->queue[flow->queued++];
 }
 
 static struct block_runs *start_block(struct flow *flow, const ocsd_generic_trace_elem *element)
 {
 	struct block_runs *run = enqueue(flow, element->st_addr);
-	const struct page *page = code_page(flow->worker, &flow->view, element->st_addr);
+	const struct code_page *page = code_page(flow->worker, &flow->view, element->st_addr);
 
 	run->key.start = element->st_addr;
 	run->key.thumb = element->isa == ocsd_isa_thumb2;
@@ -209,11 +210,11 @@ static void take_range(struct flow *flow, const ocsd_generic_trace_elem *element
 	run->key.size = element->en_addr - run->key.start;
 	run->key.instructions += element->num_instr_range;
 	run->key.last_size = element->last_instr_sz;
-	run->key.taken = taken && flow->worker->job->distinctions.branches;
+	run->key.taken = taken && flow->worker->job->grouping.branches;
 	if (taken && calls_wanted(flow))
 		follow_branch(flow, element);
 	flow->worker->instructions += element->num_instr_range;
-	flow->open = true;
+	flow->adjoins = true;
 	flow->started = true;
 	/* ETMv3 reports each instruction on its own. */
 	flow->unfinished = type == OCSD_INSTR_OTHER && flow->unit->protocol == PROTOCOL_ETMV3;
@@ -242,7 +243,7 @@ static void take_pathless(struct flow *flow, const ocsd_generic_trace_elem *elem
 }
 
 /* Each waiting block gets its share by instructions, rounded so that the shares add up. */
-static void divide(struct flow *flow, u64 cycles)
+static void share_cycles(struct flow *flow, u64 cycles)
 {
 	u64 total = 0, so_far = 0, given = 0;
 
@@ -304,7 +305,7 @@ void flow_stamp(struct flow *flow, u64 stamp)
 	for (size_t i = 0; flow->undated && i < flow->queued; i++)
 		flow->queue[i].key.time = time;
 	flow->undated = false;
-	viewpoint_move(&flow->view, trace_of(flow)->report->data, time);
+	code_view_move(&flow->view, trace_of(flow)->report->data, time);
 	if (!flow->has_context)
 		flow->view.tid = scheduled(flow, true);
 }
@@ -352,7 +353,7 @@ void flow_element(struct flow *flow, const ocsd_generic_trace_elem *element)
 		break;
 	case OCSD_GEN_TRC_ELEM_CYCLE_COUNT:
 		if (unit_is_v4(flow->unit))
-			divide(flow, cycles);
+			share_cycles(flow, cycles);
 		else
 			flow->carried += cycles;
 		break;

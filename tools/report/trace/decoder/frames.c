@@ -16,15 +16,16 @@ static const u8 barrier[FRAME_SIZE] = { 0xff, 0xff, 0xff, 0x7f, 0xff, 0xff, 0xff
 					0xff, 0xff, 0xff, 0x7f, 0xff, 0xff, 0xff, 0x7f };
 
 /* An id is unique only within a sink, and this buffer came from the sink of the fragment's CPU. */
-static const struct unit *find_unit(const struct worker *worker, int id)
+static const struct trace_unit *find_unit(const struct decoding_worker *worker, int id)
 {
-	const struct metadata *metadata = &worker->job->trace->metadata;
-	const struct unit *own = metadata_unit(metadata, worker->fragment->cpu), *found = NULL;
+	const struct trace_metadata *metadata = &worker->job->trace->metadata;
+	const struct trace_unit *own = metadata_unit(metadata, worker->fragment->cpu),
+				*found = NULL;
 
 	if (own && own->trace_id == id)
 		return own;
 	for (size_t i = 0; i < metadata->nr_units; i++) {
-		const struct unit *unit = &metadata->units[i];
+		const struct trace_unit *unit = &metadata->units[i];
 
 		if (unit->trace_id != id || (own && own->sink >= 0 && unit->sink != own->sink))
 			continue;
@@ -35,14 +36,14 @@ static const struct unit *find_unit(const struct worker *worker, int id)
 	return found;
 }
 
-static void deliver(struct frames *frames, const u8 *bytes, size_t size)
+static void deliver(struct frame_splitter *frames, const u8 *bytes, size_t size)
 {
 	int id = frames->id;
 
 	if (!size || !id || id >= FIRST_RESERVED_ID)
 		return;
 	if (id > 0 && !frames->looked_up[id]) {
-		const struct unit *unit = find_unit(frames->worker, id);
+		const struct trace_unit *unit = find_unit(frames->worker, id);
 
 		frames->streams[id] = unit ? stream_open(frames->worker, unit, unit->cpu) : NULL;
 		frames->looked_up[id] = true;
@@ -53,7 +54,7 @@ static void deliver(struct frames *frames, const u8 *bytes, size_t size)
 		frames->strays += size;
 }
 
-static void unpack(struct frames *frames, const u8 *frame)
+static void unpack(struct frame_splitter *frames, const u8 *frame)
 {
 	u8 data[FRAME_SIZE], flags = frame[FRAME_SIZE - 1];
 	size_t size = 0;
@@ -79,14 +80,15 @@ static void unpack(struct frames *frames, const u8 *frame)
 	deliver(frames, data, size);
 }
 
-void frames_write(struct frames *frames, const u8 *bytes, size_t size)
+void frames_write(struct frame_splitter *frames, const u8 *bytes, size_t size)
 {
 	for (; size >= FRAME_SIZE; bytes += FRAME_SIZE, size -= FRAME_SIZE) {
 		if (memcmp(bytes, barrier, FRAME_SIZE)) {
 			unpack(frames, bytes);
 		} else {
 			streams_close(frames->worker);
-			*frames = (struct frames){ frames->worker, -1, .strays = frames->strays };
+			*frames = (struct frame_splitter){ frames->worker, -1,
+							   .strays = frames->strays };
 		}
 	}
 	frames->strays += size;

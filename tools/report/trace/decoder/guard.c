@@ -10,23 +10,23 @@
 /* The oldest version that is known to handle an address between an atom and its mispredict. */
 #define SAFE_MISPREDICT_VERSION 0x010505
 
-u32 guard_deepest(const struct unit *unit)
+u32 guard_deepest(const struct trace_unit *unit)
 {
 	return MIN(unit->values[TRCIDR8], INT16_MAX);
 }
 
-void guard_reset(struct guard *guard)
+void guard_reset(struct packet_guard *guard)
 {
-	*guard = (struct guard){ .since_exception = UINT32_MAX };
+	*guard = (struct packet_guard){ .since_exception = UINT32_MAX };
 }
 
-static void add_atoms(struct guard *guard, const ocsd_etmv4_i_pkt *packet)
+static void add_atoms(struct packet_guard *guard, const ocsd_etmv4_i_pkt *packet)
 {
 	guard->since_address += packet->atom.num;
 	guard->since_exception += packet->atom.num;
 }
 
-static bool can_take_back(struct guard *guard, const ocsd_etmv4_i_pkt *packet)
+static bool can_take_back(struct packet_guard *guard, const ocsd_etmv4_i_pkt *packet)
 {
 	bool mispredict = packet->type != ETM4_PKT_I_CANCEL_F1;
 
@@ -44,7 +44,8 @@ static bool can_take_back(struct guard *guard, const ocsd_etmv4_i_pkt *packet)
 	return guard->since_exception && ocsd_get_version() >= SAFE_MISPREDICT_VERSION;
 }
 
-bool guard_admits(struct guard *guard, const struct unit *unit, const ocsd_etmv4_i_pkt *packet)
+bool guard_admits(struct packet_guard *guard, const struct trace_unit *unit,
+		  const ocsd_etmv4_i_pkt *packet)
 {
 	ocsd_etmv4_i_pkt_type type = packet->type;
 	u32 deepest = guard_deepest(unit);

@@ -37,10 +37,10 @@ struct stream {
 	struct flow flow;
 	dcd_tree_handle_t tree;
 	/* The unit that the tree was made for. */
-	const struct unit *model;
+	const struct trace_unit *unit;
 	/* Whose code OpenCSD has cached. */
-	struct viewpoint cached;
-	struct guard guard;
+	struct code_view cached;
+	struct packet_guard guard;
 	size_t sync_size;
 	bool synchronised;
 	/* OpenCSD says once after each reset that it is not synchronised. */
@@ -48,7 +48,7 @@ struct stream {
 	/* OpenCSD is reading the primer. */
 	bool priming;
 	/* ETMv4 and ETE: no trace-info packet has followed the synchronisation point yet. */
-	bool uninformed;
+	bool awaits_trace_info;
 	/* Zeroes before @at while searching; bytes since the synchronisation point otherwise. */
 	u64 zeroes, since_sync;
 	u64 total, lost;
@@ -76,9 +76,9 @@ static ocsd_err_t attach_code(struct stream *stream)
 /* OpenCSD drops its cache of code at a change of context, but not for the 32-bit protocols. */
 static bool cache_is_stale(const struct stream *stream)
 {
-	const struct viewpoint *view = &stream->flow.view;
+	const struct code_view *view = &stream->flow.view;
 
-	return !unit_is_v4(stream->model) &&
+	return !unit_is_v4(stream->unit) &&
 	       (stream->cached.tid != view->tid || stream->cached.epoch != view->epoch ||
 		stream->cached.latest_epoch != view->latest_epoch);
 }
@@ -123,15 +123,15 @@ static void watch_packet(const void *context, const ocsd_datapath_op_t operation
 
 	if (operation != OCSD_OP_DATA || stream->priming)
 		return;
-	/* Until that packet, the decoder skips all others without a word. */
-	stream->uninformed &= packet->type != ETM4_PKT_I_TRACE_INFO;
-	if (stream->uninformed && packet->type != ETM4_PKT_I_ASYNC)
+	/* OpenCSD silently skips all packets before the first trace-info packet. */
+	stream->awaits_trace_info &= packet->type != ETM4_PKT_I_TRACE_INFO;
+	if (stream->awaits_trace_info && packet->type != ETM4_PKT_I_ASYNC)
 		stream->lost += size;
 	/* The decoder would tell the time only after reading the code that ran next. */
 	if (packet->type == ETM4_PKT_I_TIMESTAMP)
 		flow_stamp(&stream->flow, packet->ts.timestamp);
 	/* OpenCSD's C interface offers no other way to refuse a packet. */
-	if (!guard_admits(&stream->guard, stream->model, packet))
+	if (!guard_admits(&stream->guard, stream->unit, packet))
 		packet->type = ETM4_PKT_I_RESERVED;
 }
 
@@ -160,7 +160,7 @@ const char *__lsan_default_options(void)
 		.core_prof = profile_CortexA                                                    \
 	}
 
-static ocsd_err_t add_v3_decoder(struct stream *stream, const struct unit *unit)
+static ocsd_err_t add_v3_decoder(struct stream *stream, const struct trace_unit *unit)
 {
 	dcd_tree_handle_t tree = stream->tree;
 	const ocsd_etmv3_cfg etmv3 = V3_CONFIG(unit->values);
@@ -176,7 +176,7 @@ static ocsd_err_t add_v3_decoder(struct stream *stream, const struct unit *unit)
  * OpenCSD's ETE decoder is its ETMv4 decoder with the version taken from TRCDEVARCH. It is set up
  * that way here, because the C interface shows no packets of a decoder that is called ETE.
  */
-static u32 version_register(const struct unit *unit)
+static u32 version_register(const struct trace_unit *unit)
 {
 	u32 idr1 = unit->values[TRCIDR1], architecture = unit->values[TRCDEVARCH];
 
@@ -185,7 +185,7 @@ static u32 version_register(const struct unit *unit)
 	return (idr1 & ~0xff0) | (architecture >> 12 & 0xf) << 8 | (architecture >> 16 & 0xf) << 4;
 }
 
-static ocsd_err_t add_v4_decoder(struct stream *stream, const struct unit *unit)
+static ocsd_err_t add_v4_decoder(struct stream *stream, const struct trace_unit *unit)
 {
 	dcd_tree_handle_t tree = stream->tree;
 	const ocsd_etmv4_cfg config = {
@@ -212,12 +212,12 @@ static ocsd_err_t add_v4_decoder(struct stream *stream, const struct unit *unit)
 }
 
 /* If OpenCSD refuses the unit's registers, the stream has no tree and loses all its bytes. */
-static struct stream *stream_new(struct job *job, const struct unit *unit)
+static struct stream *stream_new(struct decoding_job *job, const struct trace_unit *unit)
 {
 	struct stream *stream = xcalloc(1, sizeof(*stream));
 	ocsd_err_t error;
 
-	stream->model = unit;
+	stream->unit = unit;
 	stream->sync_size = unit_is_v4(unit) ? sizeof(sync_packet) : sizeof(sync_packet) / 2;
 
 	pthread_mutex_lock(&job->lock);
@@ -240,7 +240,7 @@ static struct stream *stream_new(struct job *job, const struct unit *unit)
 	return stream;
 }
 
-static bool same_decoder(const struct unit *a, const struct unit *b)
+static bool same_decoder(const struct trace_unit *a, const struct trace_unit *b)
 {
 	for (int i = 0; i < PARAMETERS; i++)
 		if (i != ETMTRACEIDR && i != TRCTRACEIDR && a->values[i] != b->values[i])
@@ -248,13 +248,13 @@ static bool same_decoder(const struct unit *a, const struct unit *b)
 	return a->protocol == b->protocol;
 }
 
-/* A server's CPUs are all alike, so a few decoders can serve them in turn. */
-struct stream *stream_open(struct worker *worker, const struct unit *unit, s32 cpu)
+/* A server's CPUs are all alike, so a few decoders can serve them in change. */
+struct stream *stream_open(struct decoding_worker *worker, const struct trace_unit *unit, s32 cpu)
 {
 	size_t i = worker->nr_active;
 	struct stream *stream;
 
-	while (i < worker->nr_streams && !same_decoder(worker->streams[i]->model, unit))
+	while (i < worker->nr_streams && !same_decoder(worker->streams[i]->unit, unit))
 		i++;
 	if (i == worker->nr_streams)
 		*ARRAY_APPEND(worker->streams, worker->nr_streams) = stream_new(worker->job, unit);
@@ -299,12 +299,12 @@ static void synchronise(struct stream *stream)
 {
 	u32 used;
 
-	if (unit_is_v4(stream->model))
+	if (unit_is_v4(stream->unit))
 		prime(stream);
 	operate(stream, OCSD_OP_RESET, NULL, 0, NULL);
 	refresh_cache(stream);
 	stream->just_reset = true;
-	stream->uninformed = true;
+	stream->awaits_trace_info = true;
 	guard_reset(&stream->guard);
 	operate(stream, OCSD_OP_DATA, sync_packet + sizeof(sync_packet) - stream->sync_size,
 		stream->sync_size, &used);
@@ -372,9 +372,9 @@ void stream_write(struct stream *stream, const u8 *bytes, size_t size)
 	}
 }
 
-void streams_close(struct worker *worker)
+void streams_close(struct decoding_worker *worker)
 {
-	struct job *job = worker->job;
+	struct decoding_job *job = worker->job;
 
 	for (size_t i = 0; i < worker->nr_active; i++) {
 		struct stream *stream = worker->streams[i];
@@ -394,7 +394,7 @@ void streams_close(struct worker *worker)
 	worker->nr_active = 0;
 }
 
-void streams_free(struct worker *worker)
+void streams_free(struct decoding_worker *worker)
 {
 	for (size_t i = 0; i < worker->nr_streams; i++) {
 		if (worker->streams[i]->tree)

@@ -8,7 +8,7 @@
 /* A table that fills at this size, 15 MiB, is handed on and starts again. */
 #define LAST_CAPACITY (128 * 1024)
 
-static struct block_runs *find_slot(const struct tally *tally, const struct block_key *key)
+static struct block_runs *find_slot(const struct run_tally *tally, const struct block_key *key)
 {
 	u64 hash =
 		hash_mix(key->start ^ (u64)key->size << 48, key->target + (uintptr_t)key->identity);
@@ -22,9 +22,9 @@ static struct block_runs *find_slot(const struct tally *tally, const struct bloc
 	}
 }
 
-static void grow(struct tally *tally)
+static void grow(struct run_tally *tally)
 {
-	struct tally old = *tally;
+	struct run_tally old = *tally;
 
 	tally->capacity = MAX(old.capacity * 2, FIRST_CAPACITY);
 	tally->slots = xcalloc(tally->capacity, sizeof(*tally->slots));
@@ -34,10 +34,10 @@ static void grow(struct tally *tally)
 	free(old.slots);
 }
 
-void tally_flush(struct worker *worker)
+void tally_flush(struct decoding_worker *worker)
 {
-	struct tally *tally = &worker->tally;
-	struct job *job = worker->job;
+	struct run_tally *tally = &worker->tally;
+	struct decoding_job *job = worker->job;
 
 	pthread_mutex_lock(&job->lock);
 	for (size_t i = 0; i < tally->capacity; i++) {
@@ -49,9 +49,9 @@ void tally_flush(struct worker *worker)
 	tally->count = 0;
 }
 
-void tally_add(struct worker *worker, const struct block_runs *runs)
+void tally_add(struct decoding_worker *worker, const struct block_runs *runs)
 {
-	struct tally *tally = &worker->tally;
+	struct run_tally *tally = &worker->tally;
 	struct block_runs *slot;
 
 	if (tally->count >= tally->capacity / 2) {

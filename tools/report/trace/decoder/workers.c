@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Sharing out a trace's fragments among threads. */
 #include <opencsd/c_api/opencsd_c_api.h>
-#include <sched.h>
 #include <stdlib.h>
 
 #include "trace/decoder/worker.h"
+#include "workers/workers.h"
 
 #define CHUNK (4096 * FRAME_SIZE)
 /* Beyond this, threads wait for the lock more than they decode. */
@@ -20,19 +20,19 @@ static bool is_raw(const struct fragment *fragment, const u8 *start)
 	return fragment->size >= sizeof(zeroes) && !memcmp(start, zeroes, sizeof(zeroes));
 }
 
-static struct stream *open_raw(struct worker *worker)
+static struct stream *open_raw(struct decoding_worker *worker)
 {
-	const struct metadata *metadata = &worker->job->trace->metadata;
+	const struct trace_metadata *metadata = &worker->job->trace->metadata;
 	s32 cpu = metadata->nr_units == 1 ? metadata->units->cpu : worker->fragment->cpu;
 
 	return stream_open(worker, metadata_unit(metadata, cpu) ?: metadata->units, cpu);
 }
 
-static int decode_fragment(struct worker *worker, u8 *chunk)
+static int decode_fragment(struct decoding_worker *worker, u8 *chunk)
 {
 	const struct fragment *fragment = worker->fragment;
-	struct frames frames = { .worker = worker, .id = -1 };
-	struct job *job = worker->job;
+	struct frame_splitter frames = { .worker = worker, .id = -1 };
+	struct decoding_job *job = worker->job;
 	struct stream *raw = NULL;
 
 	for (u64 done = 0; done < fragment->size; done += CHUNK) {
@@ -57,7 +57,7 @@ static int decode_fragment(struct worker *worker, u8 *chunk)
 	return 0;
 }
 
-static const struct fragment *next_fragment(struct job *job, bool failed)
+static const struct fragment *next_fragment(struct decoding_job *job, bool failed)
 {
 	const struct fragment *fragment = NULL;
 
@@ -71,7 +71,7 @@ static const struct fragment *next_fragment(struct job *job, bool failed)
 
 static void *work(void *context)
 {
-	struct worker *worker = context;
+	struct decoding_worker *worker = context;
 	u8 *chunk = xcalloc(CHUNK, 1);
 	bool failed = false;
 
@@ -82,23 +82,14 @@ static void *work(void *context)
 	return NULL;
 }
 
-static size_t count_workers(const struct trace *trace)
-{
-	size_t count = MOST_WORKERS;
-	cpu_set_t cpus;
-
-	if (!sched_getaffinity(0, sizeof(cpus), &cpus))
-		count = MIN(count, (size_t)CPU_COUNT(&cpus));
-	return MAX(MIN(count, trace->nr_fragments), 1);
-}
-
-int coresight_decode(struct trace *trace, const struct distinctions *distinctions, runs_fn *fn,
+int coresight_decode(struct trace *trace, const struct run_grouping *grouping, runs_fn *fn,
 		     void *context)
 {
-	struct job job = { trace, *distinctions, fn, context, .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct decoding_job job = { trace, *grouping, fn, context,
+				    .lock = PTHREAD_MUTEX_INITIALIZER };
 	const struct perfdata *data = trace->report->data;
-	size_t wanted = count_workers(trace), count = 1;
-	struct worker *workers = xcalloc(wanted, sizeof(*workers));
+	size_t count = workers_count(MIN(MOST_WORKERS, trace->nr_fragments));
+	struct decoding_worker *workers = xcalloc(count, sizeof(*workers));
 
 	for (size_t i = 0; i < data->nr_changes; i++)
 		if (data->changes[i].tid > 0)
@@ -108,15 +99,9 @@ int coresight_decode(struct trace *trace, const struct distinctions *distinction
 	/* OpenCSD's one log of errors is not thread-safe. */
 	ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0);
 
-	for (size_t i = 0; i < wanted; i++)
+	for (size_t i = 0; i < count; i++)
 		workers[i].job = &job;
-	/* If the system refuses a thread, the others do its share. */
-	while (count < wanted &&
-	       !pthread_create(&workers[count].thread, NULL, work, &workers[count]))
-		count++;
-	work(workers);
-	for (size_t i = 1; i < count; i++)
-		pthread_join(workers[i].thread, NULL);
+	workers_run(work, workers, count, sizeof(*workers));
 
 	for (size_t i = 0; i < count; i++) {
 		trace->produced += workers[i].instructions;
