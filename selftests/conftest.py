@@ -8,7 +8,7 @@ import pytest
 
 TOP = Path(__file__).resolve().parent.parent
 
-pytest.register_assert_rewrite("stat_rows")
+pytest.register_assert_rewrite("exporter", "stat_rows")
 
 if (TOP / "selftests/lab/fixtures.py").exists():
     from fixtures import *  # noqa: F401,F403

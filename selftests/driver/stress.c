@@ -123,7 +123,7 @@ static void toggle(struct group *group)
 	uint64_t moves = ledger->moves;
 
 	(group->enabled ? disable : enable)(group->fds[0]);
-	/* perf can drop an enable that meets the end of a move; Documentation/driver.rst says why. */
+	/* perf can drop an enable that meets the end of a move; Documentation/reference/driver.rst says why. */
 	group->in_doubt = !group->enabled && moved_since(moves);
 	group->enabled = !group->enabled && !group->in_doubt;
 	group->known = false;

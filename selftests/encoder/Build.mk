@@ -20,7 +20,7 @@ $(addprefix $(ENCODER_TESTS)/,interface starve speed): $(ENCODER_TESTS)/%: \
 
 # libFuzzer needs the whole library compiled by clang. The dictionary does the work of tracing
 # comparisons, which would make the search for a nearest name very slow.
-$(ENCODER_TESTS)/fuzz: selftests/encoder/fuzz.c $(wildcard tools/lib/*.[ch] driver/models/*.[ch]) \
+$(ENCODER_TESTS)/fuzz: selftests/encoder/fuzz.c $(wildcard tools/lib/*.[ch] models/*.[ch]) \
 		| $(O)/need/encoder-fuzz
 	@mkdir -p $(@D)
 	@echo "  CLANG   $@"

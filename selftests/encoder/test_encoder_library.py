@@ -47,8 +47,11 @@ def test_shared_library_exports_the_header_and_needs_only_libc(top, build):
 
 
 def test_library_has_no_state_keeps_to_its_prefix_and_never_prints(build):
-    sections = re.findall(r"^(\.t?(?:data|bss)\S*) +(\d+)",
-                          output("size", "-A", build / "libcspmu.a"), re.M)
+    # Only the region markers have state: their calls take no handle.
+    sizes, left_out = re.subn(r"^markers\.o .*?^Total", "", flags=re.M | re.S,
+                              string=output("size", "-A", build / "libcspmu.a"))
+    assert left_out == 1
+    sections = re.findall(r"^(\.t?(?:data|bss)\S*) +(\d+)", sizes, re.M)
     assert sections and {size for name, size in sections if ".rel.ro" not in name} == {"0"}
     symbols = output("nm", "-g", build / "libcspmu.a")
     assert all(name.startswith("cspmu_") for name in re.findall(r" [TDRB] (\w+)", symbols))

@@ -14,7 +14,7 @@ SEED = os.environ.get("CSPMU_SEED", "1")
 STRINGS = 1000
 # perf stops at the first string that it refuses, so each of those costs a run.
 REFUSALS = int(os.environ.get("CSPMU_REFUSALS", "40"))
-# The refusals of strings that perf parses; Documentation/encoder.rst gives the reasons.
+# The refusals of strings that perf parses; Documentation/use/encoder.rst gives the reasons.
 ON_PURPOSE = re.compile("does nothing without|cannot be used with|match every address|"
                         "outside every field|cycle counter|share one filter|drop the modifier|"
                         "closing brace here|sink for trace")

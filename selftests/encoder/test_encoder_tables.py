@@ -50,6 +50,6 @@ def test_every_named_event_has_its_code_and_decodes_to_its_name(board):
 
 def test_committed_reference_is_current(top, build):
     made = subprocess.check_output([build / "make-reference"], text=True)
-    assert (top / "Documentation/reference.rst").read_text() == made, "run: make reference"
+    assert (top / "Documentation/reference/pmus.rst").read_text() == made, "run: make reference"
     for row in (row for board in BOARDS for row in table(f"abi/{board}.tsv")):
         assert f"``{row['file'].split('/')[1]}``" in made

@@ -30,16 +30,16 @@ guest:
 	$(call arm64-make,stage guest-programs UNSTAGED=%/cspmu-report)
 
 demo:
-	$(call arm64-make,stage UNSTAGED=%/cspmu-report)
+	$(call arm64-make,stage $(ARM64)/selftests/regions/solver UNSTAGED=%/cspmu-report)
 	@CSPMU_BUILD=$(abspath $(O)) $(LAB) demo
 
 # Before the tests, which would otherwise wait for it in silence.
 lab-setup:
 	@$(LAB) setup
 
-# Inside the build root: collect the commands and the libraries that they load.
+# Inside the build root: collect the commands, the libraries that they load, and libcspmu.
 stage: $(filter-out $(UNSTAGED),$(PRODUCTS))
-	@selftests/lab/stage $(O) $(wildcard $(O)/cspmu $(O)/cspmu-report) \
+	@selftests/lab/stage $(O) $(O)/libcspmu.so.1 $(wildcard $(O)/cspmu $(O)/cspmu-report) \
 		$(filter $(O)/cspmu $(O)/cspmu-report,$^)
 
 .PHONY: arm64 guest demo lab-setup stage

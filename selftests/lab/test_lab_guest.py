@@ -66,7 +66,7 @@ def test_either_socket_goes_offline(guest):
 
 def test_endpoints_are_where_the_manual_says(guest, top):
     rows = [line.replace("`", "").split() for line in
-            (top / "Documentation/lab.rst").read_text().splitlines()
+            (top / "Documentation/development/lab.rst").read_text().splitlines()
             if line.startswith("``tegra410`` ``")]
     assert [row[1] for row in rows] == list(guest.board.devices)
     for _, name, address, pmu, port, speed, lanes, *_ in rows:

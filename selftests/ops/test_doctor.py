@@ -2,92 +2,10 @@
 """Each case that doctor tells apart, on a made-up copy of a machine's files."""
 
 import json
-import shutil
-import struct
-import subprocess
+import lzma
 
 import pytest
-
-RELEASE = "6.12.0-1-arm64"
-MODULES = f"lib/modules/{RELEASE}"
-MODULE = f"{MODULES}/updates/dkms/cspmu.ko"
-APMT = "sys/firmware/acpi/tables/APMT"
-PMUS = "sys/bus/event_source/devices"
-DEVICE = "sys/bus/platform/devices/arm-cs-arch-pmu.0.auto"
-DMI = "sys/class/dmi/id"
-NODE = struct.pack("<HBBIQIQQIIIII", 56, 2, 4, 7, 0, 3, 0x3802CA0000, 0, 566, 0, 0, 36, 0)
-HEADER = b"APMT" + bytes(6) + b"NVIDIAT241    " + bytes(12)
-THEIRS = ["arm_cspmu_module", "nvidia_cspmu", "ampere_cspmu"]
-SIGNATURE = b"~Module signature appended~\n"
-
-
-class Machine:
-    """A Grace with one PMU, and the module installed but not loaded."""
-
-    def __init__(self, program, root):
-        self.program, self.root = program, root
-        (root / PMUS).mkdir(parents=True)
-        self.write({
-            "etc/debian_version": "13\n",
-            "proc/sys/kernel/arch": "aarch64\n",
-            "proc/sys/kernel/osrelease": RELEASE + "\n",
-            "proc/sys/kernel/perf_event_paranoid": "2\n",
-            "proc/self/status": "Name:\tcspmu\nCapEff:\t000001ffffffffff\n",
-            APMT: HEADER + NODE,
-            f"{DEVICE}/modalias": "platform:arm-cs-arch-pmu\n",
-            "usr/src/cspmu-1.2.3/dkms.conf": "",
-            f"{MODULES}/build/Makefile": "",
-            f"{MODULES}/modules.dep": "kernel/arm_cspmu.ko:\nupdates/dkms/cspmu.ko:\n",
-            MODULE: f"\0vermagic={RELEASE} SMP\0".encode() + SIGNATURE,
-        })
-
-    def write(self, files):
-        for name, content in files.items():
-            path = self.root / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-
-    def remove(self, *names):
-        for path in (self.root / name for name in names):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-
-    def bind(self, driver, name="nvidia_scf_pmu_0", identifier="2cf0036b"):
-        (self.root / DEVICE / "driver").symlink_to(f"../../drivers/{driver}")
-        self.write({f"{PMUS}/{name}/type": "12\n", f"{PMUS}/{name}/identifier": identifier + "\n"})
-        if driver == "cspmu":
-            self.write({"sys/module/cspmu/initstate": "live\n",
-                        f"{PMUS}/{name}/caps/counters": "6\n",
-                        f"{PMUS}/{name}/alias": "nvidia_scf_0\n"})
-
-    def install_theirs(self, *loaded):
-        """The kernel's driver, as Ubuntu and Red Hat ship it."""
-        self.write({f"{MODULES}/kernel/{name}.ko.zst": "" for name in THEIRS})
-        with open(self.root / MODULES / "modules.dep", "a") as index:
-            index.writelines(f"kernel/{name}.ko.zst:\n" for name in THEIRS)
-        self.write({f"sys/module/{name}/initstate": "live\n" for name in loaded})
-
-    def secure_boot(self, enrolled=b"another key"):
-        self.write({
-            "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c":
-                b"\6\0\0\0\1",
-            "sys/kernel/security/lockdown": "none [integrity] confidentiality\n",
-            "var/lib/dkms/mok.pub": b"\x30\0the key",
-            "sys/firmware/efi/mok-variables/MokListRT": bytes(44) + enrolled,
-        })
-
-    def run(self, *words):
-        return subprocess.run([self.program, *words], capture_output=True, text=True, timeout=60,
-                              cwd=self.root.parent)
-
-    def expect(self, faults, status, *options):
-        """Check the codes of all that is wrong, and return the last finding that is."""
-        result = self.run("doctor", "--root", self.root, "--json", *options)
-        found = [row for row in map(json.loads, result.stdout.splitlines())
-                 if row["status"] != "ok"]
-        assert [row["code"] for row in found] == faults.split(), result.stdout
-        assert (result.returncode, result.stderr) == (status, "")
-        assert all(row["fix"] for row in found)
-        return found[-1] if found else None
+from made_up_machine import APMT, DEVICE, DMI, HEADER, MODULE, MODULES, NODE, Machine, module_image
 
 
 @pytest.fixture
@@ -183,7 +101,7 @@ def test_the_version_to_build_is_the_newest_that_dkms_has(machine):
 
 
 def test_module_built_for_another_kernel(machine):
-    machine.write({MODULE: "\0vermagic=6.1.0-9-arm64 SMP\0"})
+    machine.write({MODULE: module_image("6.1.0-9-arm64")})
     assert "6.1.0-9-arm64" in machine.expect("module-not-built", 1)["message"]
     machine.remove(MODULE, "usr/src")
     machine.write({"lib/modules/6.1.0-9-arm64/extra/cspmu.ko.xz": ""})
@@ -191,13 +109,17 @@ def test_module_built_for_another_kernel(machine):
 
 
 def test_module_missing_from_the_index(machine):
-    machine.write({f"{MODULES}/modules.dep": "kernel/arm_cspmu.ko:\n"})
+    machine.remove(MODULE)
+    machine.depmod()
+    machine.write({MODULE: module_image()})
     assert machine.expect("module-not-loaded", 1)["fix"] == "sudo depmod && sudo modprobe cspmu"
 
 
 @pytest.mark.parametrize("suffix", ["", ".xz"])
 def test_secure_boot_without_the_key(machine, suffix):
-    (machine.root / MODULE).rename(machine.root / (MODULE + suffix))
+    machine.remove(MODULE)
+    machine.write({MODULE + suffix: lzma.compress(module_image()) if suffix else module_image()})
+    machine.depmod()
     machine.secure_boot()
     assert "mokutil --import /var/lib/dkms/mok.pub" in machine.expect("secure-boot", 1)["fix"]
     machine.remove("sys/kernel/security")
@@ -207,9 +129,16 @@ def test_secure_boot_without_the_key(machine, suffix):
 def test_secure_boot_with_the_key(machine):
     machine.secure_boot(enrolled=b"\x30\0the key")
     machine.expect("module-not-loaded", 1)
-    machine.write({MODULE: "no signature"})
+    machine.write({MODULE: module_image(signed=False)})
     fix = machine.expect("secure-boot", 1)["fix"]
     assert "dkms install" in fix and "mokutil" not in fix
+
+
+def test_a_compressed_module_is_examined_too(machine):
+    machine.secure_boot(enrolled=b"\x30\0the key")
+    machine.remove(MODULE)
+    machine.write({MODULE + ".xz": lzma.compress(module_image(signed=False))})
+    assert "not signed" in machine.expect("secure-boot", 1)["message"]
 
 
 def test_secure_boot_without_a_lockdown_refuses_nothing(machine):
@@ -275,8 +204,11 @@ def test_a_blacklist_switches_the_fallback_off(machine):
     machine.write({"etc/modprobe.d/a.conf": "# blacklist arm_cspmu_module\n",
                    "var/lib/dkms/cspmu/1.2.3/source/dkms.conf": ""})
     machine.expect("", 0)
-    machine.write({"etc/modprobe.d/b.conf": "options x y\n blacklist\tarm-cspmu-module\r\n"})
+    machine.write({"etc/modprobe.d/b.conf": "options x y\n blacklist\tarm-cspmu-module\n"})
     assert "/etc/modprobe.d/b.conf" in machine.expect("fallback-blacklisted", 0)["fix"]
+    machine.write({"etc/modprobe.d/b.conf": "",
+                   "lib/modprobe.d/b.conf": "blacklist arm_cspmu_module\n"})
+    machine.expect("", 0)
 
 
 def test_jetson_is_left_to_nvidia_s_driver(machine):

@@ -1,23 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""cspmu export in the lab, read by Debian's node exporter, Prometheus and promtool on loopback."""
+"""cspmu export in the lab: its file, as we and Debian's promtool read it, and its service."""
 
 import configparser
-import contextlib
-import itertools
 import json
 import re
 import signal
 import subprocess
 import time
-import urllib.error
-import urllib.parse
-import urllib.request
 
 import pytest
+from exporter import ELAPSED, NVME_LINK, eventually, parse
 
 RC1 = "nvidia_pcie_pmu_0_rc_1"
 RC4 = "nvidia_pcie_pmu_0_rc_4"
-ELAPSED = "cspmu_elapsed_seconds_total"
 UNIT = "contrib/cspmu-export.service"
 
 
@@ -35,71 +30,9 @@ def missed_seconds(samples, metric, pmu):
             - samples[f"cspmu_counted_seconds_total{labels}"])
 
 
-def parse(text):
-    lines = [line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#")]
-    samples = {key: float(value) for key, value in lines}
-    assert len(samples) == len(lines), "a series is there twice"
-    assert text.endswith("\n") and lines[-1][0] == ELAPSED, "the file is not whole"
-    return samples
-
-
-def eventually(attempt):
-    """What attempt() returns once its assertions hold. A busy host can spoil any one interval."""
-    deadline = time.monotonic() + 120
-    while True:
-        try:
-            return attempt()
-        except AssertionError:
-            if time.monotonic() > deadline:
-                raise
-        time.sleep(0.2)
-
-
-class Exporter:
-    def __init__(self, guest, path, options):
-        self.guest, self.path = guest, path
-        self.job = guest.start(f"echo pid $$ .; exec cspmu export -o {path} {options}")
-        self.job.wait_for(".")
-        self.pid = int(self.job.stdout.split()[1])
-
-    def text(self):
-        result = self.guest.run(["cat", self.path])
-        assert result.status == 0, self.job.stderr
-        return result.stdout
-
-    def fresh(self):
-        """The samples of an interval that began after this call."""
-        samples = eventually(lambda: parse(self.text()))
-        for _ in range(2):
-            def newer():
-                assert (now := parse(self.text()))[ELAPSED] > samples[ELAPSED], self.job.stderr
-                return now
-            samples = eventually(newer)
-        return samples
-
-    def stop(self, number=signal.SIGTERM):
-        job, self.job = self.job, None
-        job.signal(number)
-        return job.wait()
-
-
 @pytest.fixture
 def guest(lab):
     return lab.boot("tegra410")
-
-
-@pytest.fixture
-def export(lab, request):
-    started = []
-
-    def start(guest, options="-I 100", path=f"/tmp/{request.function.__name__}.prom"):
-        started.append(Exporter(guest, path, options))
-        return started[-1]
-
-    yield start
-    for exporter in started:
-        if exporter.job:
-            assert exporter.stop().status == 0
 
 
 @pytest.fixture
@@ -133,6 +66,39 @@ def test_promtool_accepts(guest, promtool, options):
     text = guest.output(f"cspmu export -o - --once -I 100 {options}")
     assert len(parse(text)) > 2
     promtool(text)
+
+
+def test_capacities_are_those_that_are_known(guest, promtool):
+    def capacities(options):
+        text = guest.output(f"cspmu export -o - --once -I 100 {options}")
+        promtool(text)
+        return {key.removeprefix("cspmu_capacity_bytes_per_second"): value
+                for key, value in parse(text).items() if "capacity_bytes" in key}
+
+    assert capacities("") == {}
+    assert capacities("--capacity 384GB/s --by src") == {
+        f'{{metric="dram_total",socket="{socket}",source="option"}}': 384e9 for socket in (0, 1)}
+    assert capacities("--dev nvme0 -M dma_read") == {
+        f'{{metric="dma_read",pmu="{RC1}",socket="0",port="1",device="0002:81:00.0",'
+        'device_name="nvme0",source="link"}': pytest.approx(NVME_LINK)}
+
+
+def test_the_share_is_the_last_interval_s_rate_over_the_capacity(guest, export):
+    exporter = export(guest, "mem -I 500 --capacity 2GB/s")
+
+    def share_is_right():
+        samples = exporter.fresh()
+        assert [samples[f'cspmu_capacity_share_ratio{{metric="dram_total",socket="{socket}",'
+                        'source="option"}'] for socket in (0, 1)] == [0,
+                                                                      pytest.approx(0.25, rel=0.1)]
+
+    with guest.stream("nvidia_ucf_pmu_1", size=100, rate=5 * 10**6):
+        eventually(share_is_right)
+
+
+def test_the_file_s_name_can_have_the_host_s(guest):
+    guest.output("cspmu export mem --once -I 1 -o /tmp/on-%h.prom")
+    assert ELAPSED in guest.output("cat /tmp/on-$(uname -n).prom")
 
 
 def test_a_device_s_name_stays_one_label(guest, promtool):
@@ -340,147 +306,3 @@ def test_the_unit_s_limits_let_it_work(guest, top):
     used = set(re.findall(r"^\d+ +(\w+)\(", guest.output("cat /tmp/calls"), re.M))
     assert "perf_event_open" in used and used <= allowed
     assert 'device_name="nvme0"' in guest.output(["cat", f"{folder}/cspmu.prom"])
-
-
-@contextlib.contextmanager
-def server(log, *command):
-    """Yield the address that it chose."""
-    def address():
-        found = re.search(r"Listening on.* address=(127\.0\.0\.1:[1-9]\d*)", log.read_text())
-        assert found, log.read_text()
-        return found[1]
-
-    with log.open("w") as output:
-        process = subprocess.Popen([*command, "--web.listen-address=127.0.0.1:0"], stderr=output)
-    try:
-        yield eventually(address)
-    finally:
-        process.kill()
-        process.wait()
-
-
-@contextlib.contextmanager
-def prometheus(programs, folder, work):
-    """Yield a function that answers a query about the text files in a folder."""
-    def query(expression):
-        url = f"http://{address}/api/v1/query?{urllib.parse.urlencode({'query': expression})}"
-        try:
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as answer:
-                result = json.load(answer)["data"]["result"]
-        except urllib.error.HTTPError as error:
-            raise AssertionError(error.read()) from error
-        return [(row["metric"], float(row["value"][1])) for row in result]
-
-    with server(work / "node.log", programs / "prometheus-node-exporter",
-                "--collector.disable-defaults", "--collector.textfile",
-                f"--collector.textfile.directory={folder}") as node:
-        (work / "config.yml").write_text(json.dumps({"scrape_configs": [
-            {"job_name": "node", "scrape_interval": "700ms",
-             "static_configs": [{"targets": [node]}]}]}))
-        with server(work / "prometheus.log", programs / "prometheus",
-                    f"--config.file={work}/config.yml",
-                    f"--storage.tsdb.path={work}/data") as address:
-            yield query
-
-
-# Each metric of the dashboard gets its own rate, in millions of bytes a second.
-WAYS = ("read", "write")
-TEGRA = {
-    "dram_read": ("nvidia_ucf_pmu_1", 64, {}), "dram_write": ("nvidia_ucf_pmu_1", 128, {}),
-    **{f"{name}_memory_{way}": ("nvidia_ucf_pmu_1", 640 + 64 * n, {"destination": destination})
-       for n, ((name, destination), way) in enumerate(itertools.product(
-           [("gpu", "gmem"), ("other", "cxl"), ("remote", "remote")], WAYS))},
-    "cache_read": ("nvidia_ucf_pmu_1", 192, {"hit": 1}),
-    "cache_write": ("nvidia_ucf_pmu_1", 256, {"hit": 1}),
-    "dma_read": ("nvidia_pcie_pmu_1_rc_1", 320, {"port": 3, "latency": 1000}),
-    "dma_write": ("nvidia_pcie_pmu_1_rc_1", 384, {"port": 3}),
-    "mmio_read": ("nvidia_pcie_tgt_pmu_1_rc_1", 448, {"port": 3}),
-    "mmio_write": ("nvidia_pcie_tgt_pmu_1_rc_1", 512, {"port": 3}),
-}
-GRACE = {
-    "cpu_dram_read": ("nvidia_scf_pmu_1", 64, {"latency": 300}),
-    "cpu_dram_write": ("nvidia_scf_pmu_1", 128, {}),
-    **{f"cpu_{name}_memory_{way}": ("nvidia_scf_pmu_1", 704 + 64 * n, {"destination": destination})
-       for n, ((name, destination), way) in enumerate(itertools.product(
-           [("gpu", "gmem"), ("remote", "remote")], WAYS))},
-    "c2c0_read": ("nvidia_nvlink_c2c0_pmu_1", 192, {}),
-    "c2c0_write": ("nvidia_nvlink_c2c0_pmu_1", 256, {}),
-    "c2c1_read": ("nvidia_nvlink_c2c1_pmu_1", 320, {}),
-    "c2c1_write": ("nvidia_nvlink_c2c1_pmu_1", 384, {}),
-    "cnvlink_read": ("nvidia_cnvlink_pmu_1", 448, {}),
-    "cnvlink_write": ("nvidia_cnvlink_pmu_1", 512, {}),
-    "dma_read": ("nvidia_pcie_pmu_1", 576, {}), "dma_write": ("nvidia_pcie_pmu_1", 640, {}),
-}
-LATENCIES = {"tegra410": {"dma_read_latency": 1000 / 1.25e9},
-             "grace": {"cpu_dram_read_latency": 300 / 2e9}}
-
-
-def expected_values(board):
-    """What the board's traffic amounts to in each query."""
-    traffic = TEGRA if board == "tegra410" else GRACE
-    rates = {name: millions * 1e6 for name, (_, millions, _) in traffic.items()}
-    for way in WAYS:
-        if board == "tegra410":
-            # Misses pass through the cache too.
-            rates[f"cache_{way}"] = sum(rates[f"{name}_{way}"] for name in (
-                "cache", "dram", "gpu_memory", "other_memory", "remote_memory"))
-            rates[f"gpu_and_other_memory_{way}"] = (rates[f"gpu_memory_{way}"]
-                                                    + rates[f"other_memory_{way}"])
-            continue
-        rates[f"cpu_{way}"] = rates.pop(f"cpu_dram_{way}")
-        for name in "cpu", "dma", "c2c0", "c2c1", "cnvlink":
-            for total in f"dram_{way}", f"dram_from_{name}":
-                rates[total] = rates.get(total, 0) + rates[f"{name}_{way}"]
-        del rates[f"cpu_{way}"]
-    return rates | LATENCIES[board] | {"dram_total": rates["dram_read"] + rates["dram_write"]}
-
-
-def dashboard_queries(top):
-    dashboard = json.loads((top / "contrib/cspmu-dashboard.json").read_text())
-    for panel in dashboard["panels"]:
-        for target in panel["targets"]:
-            metric = re.search(r"cspmu_(\w+?)_(bytes_total|seconds|ratio)", target["expr"])[1]
-            expression = target["expr"].replace("$instance", ".*")
-            yield metric, expression.replace("$__rate_interval", "3s")
-
-
-def test_no_query_of_the_dashboard_goes_untested(top):
-    assert {metric for metric, _ in dashboard_queries(top)} == {
-        *expected_values("tegra410"), *expected_values("grace"), "coverage"}
-
-
-@pytest.mark.parametrize("board, options", [
-    ("tegra410", "--by device -M '*_read,*_write,*_total,*_latency' "
-                 "-M gpu_and_other_memory_read,gpu_and_other_memory_write"),
-    ("grace", "--latency")], ids=["tegra410", "grace"])
-def test_the_dashboard_returns_the_rates_sent(lab, export, top, build, tmp_path, board, options):
-    # With a counter for every event: the error of taking turns grows with the host's load.
-    roomy = tmp_path / f"{board}.toml"
-    roomy.write_text((top / f"selftests/lab/boards/{board}.toml").read_text()
-                     .replace("[defaults]", "[defaults]\ncounters = 25"))
-    guest, traffic = lab.boot(str(roomy)), TEGRA if board == "tegra410" else GRACE
-    expected = expected_values(board)
-
-    def answers_are_right():
-        assert [value for _, value in query("node_textfile_scrape_error")] == [0]
-        for metric, expression in dashboard_queries(top):
-            rows = query(expression)
-            busy = [(labels, value) for labels, value in rows if value]
-            if metric == "coverage":
-                assert len(busy) == 2 and all(0 < value <= 1 for _, value in rows)
-            elif metric not in expected or (board == "grace" and "device" in expression):
-                assert rows == []
-            else:
-                assert [(labels["socket"], value) for labels, value in busy] == [
-                    ("1", pytest.approx(expected[metric], rel=0.02))], expression
-                assert busy[0][0].get("device_name", "nvme2") == "nvme2"
-                assert ("formula" in busy[0][0]) == (
-                    board == "grace" and metric.startswith(("dram", "dma", "cnvlink", "cpu_gpu")))
-
-    with contextlib.ExitStack() as stack:
-        query = stack.enter_context(prometheus(build / "prometheus", guest.shared, tmp_path))
-        for name, (pmu, millions, fields) in traffic.items():
-            stack.enter_context(guest.stream(pmu, size=64, rate=millions * 10**6 // 64,
-                                             write=name.endswith("write"), **fields))
-        export(guest, f"-I 1s {options}", guest.shared / "cspmu.prom")
-        eventually(answers_are_right)

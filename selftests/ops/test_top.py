@@ -221,3 +221,21 @@ def test_grace_has_links_and_marks_what_is_unconfirmed(lab):
     with guest.terminal(f"{TOP} --bandwidth --port-map /tmp/map", rows=30) as terminal:
         until(terminal, lambda screen: "   other" in screen
               and rates(screen, "nvme0 0002:01:00.0*") == pytest.approx([100e6, 0], rel=0.1))
+
+
+def test_dram_and_links_are_shown_as_shares_of_capacity(lab):
+    """The firmware rates DRAM at 360 GB/s, and the link to the GPU at 447 GB/s."""
+    def share(screen, name):
+        return float([*re.findall(r"(\d+)%", line_of(screen, name)), "nan"][0])
+
+    guest = lab.boot("gh200")
+    guest.stream("nvidia_nvlink_c2c0_pmu_0", size=4000, rate=45 * 10**6)
+    with guest.terminal(f"{FIRST_SCREEN} --bandwidth") as terminal:
+        screen = until(terminal, lambda screen: (
+            share(screen, ">socket 0"), share(screen, "c2c0")) == (50, 40))
+    assert "OF CAPACITY" in line_of(screen, "SOCKETS") and "%" not in line_of(screen, "cpu_dram")
+    assert re.search("DRAM capacity is from the firmware.* more than a program can reach. q quit",
+                     " ".join(screen.split()))
+    with guest.terminal(f"{FIRST_SCREEN} --bandwidth --capacity 200GB/s") as terminal:
+        until(terminal, lambda screen: share(screen, ">socket 0") == 90
+              and "DRAM capacity is from --capacity" in screen)

@@ -8,6 +8,7 @@ import json
 import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -56,6 +57,7 @@ def check_tools(system: CleanRoot) -> None:
     assert VERSION in system.output("cspmu report --version")
     assert "nvidia_pcie_pmu_0" in system.output("cspmu list --board grace")
     assert "libcspmu.so.1" in system.output("ldconfig -p")
+    system.output("python3 -B -c 'import cspmu; cspmu.region_begin(\"solve\")'")
 
 
 def packages_of(system: CleanRoot) -> set[str]:
@@ -151,9 +153,19 @@ def test_removal_without_purge_leaves_nothing(server: CleanRoot) -> None:
     assert server.ours() == []
 
 
+def add_this_machines_capstone(system: CleanRoot) -> None:
+    """The native packages are built here, and the root may have another ABI of Capstone."""
+    name = subprocess.check_output(["dpkg-query", "-W", "-f", "${Depends}", "libcapstone-dev"],
+                                   text=True).split()[0]
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["apt-get", "download", name], cwd=folder, check=True)
+        system.apt_install(system.download(*Path(folder).glob("*.deb")))
+
+
 def test_the_native_packages_run_and_missing_headers_are_named(system: CleanRoot,
                                                                build: Path) -> None:
-    said = system.apt_install(system.download(*debs(build, "all", ["cspmu-dkms"]),
+    add_this_machines_capstone(system)
+    said = system.apt_install(system.download(*debs(build, "all", ["cspmu-dkms", "python3-cspmu"]),
                                               *debs(build, apt.host_arch(), BINARY)))
     assert "no module was built" in said
     check_tools(system)
@@ -162,7 +174,8 @@ def test_the_native_packages_run_and_missing_headers_are_named(system: CleanRoot
 def test_the_rpm_packages_install_and_erase(system: CleanRoot, build: Path) -> None:
     """Debian stands in for RHEL, so apt provides the dependencies and rpm must not check them."""
     release = system.add_lab_kernel("6.12")
-    system.apt_install("rpm dkms libdw1t64 libncursesw6 libopencsd1 libtraceevent1")
+    system.apt_install("rpm dkms python3 libdw1t64 libncursesw6 libopencsd1 libtraceevent1")
+    add_this_machines_capstone(system)
     packages = system.download(*build.glob("rpm/RPMS/*/*.rpm"))
     assert INSTALLED in system.output(f"rpm -i --nodeps {packages}; ldconfig /usr/lib64")
     check_tools(system)

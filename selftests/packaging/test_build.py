@@ -53,7 +53,7 @@ def test_a_plain_build_names_all_that_is_missing_and_installs_nothing(host, word
     result = host.make(*words)
     assert result.returncode
     [advice] = [line.split() for line in result.stderr.splitlines() if "apt-get install" in line]
-    assert {"libsmartcols-dev", "libncurses-dev", "libdw-dev"} <= set(advice)
+    assert {"libkmod-dev", "libncurses-dev", "libdw-dev"} <= set(advice)
     assert "gcc" not in advice
     assert host.calls() == []
 

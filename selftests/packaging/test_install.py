@@ -137,6 +137,19 @@ def test_a_program_builds_against_the_installed_library(make, tmp_path, version)
     assert not (prefix / "usr/local/bin").exists()
 
 
+def test_the_installed_examples_run_in_each_language(make, stage, tmp_path):
+    prefix = tmp_path / "home/.local"
+    assert make("install", "PARTS=library", f"PREFIX={prefix}").returncode == 0
+    (stage / prefix.parent.relative_to("/")).rename(prefix.parent)
+    examples = prefix / "share/doc/libcspmu/examples"
+    assert output("/usr/bin/python3", examples / "regions.py", "7",
+                  env={"HOME": prefix.parent}) == "70\n"
+    for build in (["gcc", f"-I{prefix}/include", examples / "regions.c"],
+                  ["gfortran", prefix / "include/cspmu.f90", examples / "regions.f90"]):
+        output(*build, f"-L{prefix}/lib", "-lcspmu", f"-Wl,-rpath,{prefix}/lib", cwd=tmp_path)
+        assert output(tmp_path / "a.out", "7") == "70\n"
+
+
 def test_the_staged_source_builds_for_another_kernel(make, stage, tmp_path, version):
     assert make("install", "PARTS=driver").returncode == 0
     assert all(path.stat().st_mode & 0o004 for path in stage.rglob("*"))
@@ -160,4 +173,4 @@ def test_every_package_has_the_version(top, version):
     assert (top / "debian/changelog").read_text().startswith(f"cspmu ({version})")
     packages = output("rpmspec", "-q", "--qf", "%{name} %{version}\n", top / "packaging/cspmu.spec")
     assert set(packages.splitlines()) >= {f"{name} {version}" for name in (
-        "cspmu", "cspmu-dkms", "cspmu-report", "libcspmu", "libcspmu-devel")}
+        "cspmu", "cspmu-dkms", "cspmu-report", "libcspmu", "libcspmu-devel", "python3-cspmu")}

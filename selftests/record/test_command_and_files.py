@@ -65,7 +65,7 @@ def test_closed_streams_do_not_lead_messages_into_a_recording(guest, run):
 @pytest.mark.parametrize("command", ["stat", "record"])
 @pytest.mark.parametrize("limit, script, status", [
     ("--duration 1s", "exec sleep 1000", 128 + signal.SIGTERM),
-    ("-I 500 --interval-count 2", 'trap "exit 5" TERM; while :; do sleep 0.1; done', 5),
+    ("-I 1500 --interval-count 2", 'trap "exit 5" TERM; while :; do sleep 0.1; done', 5),
     ("--duration 1h30m", "exit 3", 3)], ids=["killed", "trapped", "in-time"])
 def test_a_limit_says_that_it_stops_the_command_and_keeps_its_status(run, command, limit, script,
                                                                      status):
@@ -111,7 +111,8 @@ def test_every_limit_on_descriptors_works_or_is_named(run, command):
                  "break; cat said; done; echo $limit")
     *refusals, enough = result.stdout.splitlines()
     assert 11 < int(enough) < 40 and len(refusals) == int(enough) - 8
-    assert all("descriptors have run out" in line and "ulimit -n" in line for line in refusals)
+    assert [line for line in refusals
+            if "descriptors have run out" not in line or "ulimit -n" not in line] == []
 
 
 def test_map_names_shared_counters_and_finds_a_steady_load_despite_them(run):

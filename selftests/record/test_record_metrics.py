@@ -4,7 +4,6 @@
 import csv
 import random
 import re
-from html.parser import HTMLParser
 
 import pytest
 from perfdata_writer import Recording
@@ -211,56 +210,6 @@ def test_peak_without_a_profile_or_without_traffic_says_so(path):
     assert result.stdout == "" and "zero or missing" in result.stderr
 
 
-class Page(HTMLParser):
-    def __init__(self, text):
-        super().__init__()
-        self.tags, self.text = [], []
-        self.feed(text)
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append((tag, dict(attrs)))
-
-    def handle_data(self, data):
-        self.text.append(data.strip())
-
-    def lines(self):
-        return [attrs["d"] for tag, attrs in self.tags
-                if attrs.get("class", "").startswith("line")]
-
-
-def page(path, *arguments):
-    report("-i", path, "--html", path.with_suffix(".html"), *arguments)
-    return Page(path.with_suffix(".html").read_text())
-
-
-def test_html_stands_alone_and_has_the_plots_and_tables(path):
-    found = page(profiled(path))
-    assert len(found.lines()) == 4
-    assert {"solver", "75.0%", "600.00 B/s", "250.50 B/s"} <= set(found.text)
-    assert any("correlation in time" in text for text in found.text)
-    assert not {tag for tag, _ in found.tags} & {"script", "link", "img", "iframe"}
-    targets = {"#" + attrs["id"] for _, attrs in found.tags if "id" in attrs}
-    assert {attrs["href"] for _, attrs in found.tags if "href" in attrs} == targets != set()
-
-
-def test_a_long_plot_keeps_its_spike_and_its_gap(path):
-    values = [100] * 5000
-    values[1234] = 1000
-    values[3000:3500] = [(0, SECOND, 0)] * 500
-    line, = page(made(path, values)).lines()
-    heights = [float(y) for y in re.findall(r"[ V]([\d.]+)H", line)]
-    assert len(heights) == 450 and line.count("M") == 2
-    assert heights.index(min(heights)) == 123 and len(set(heights)) == 2
-
-
-def test_html_of_many_rows_draws_the_highest(path):
-    made(path, [list(range(1, 13))], [("dma_read", 0, f"device{n}") for n in range(12)], by=9)
-    found = page(path)
-    legend = found.text[:found.text.index("and 5 lower, in the summary")]
-    assert len(found.lines()) == 8 and any("device11" in text for text in legend)
-    assert not any("device4" in text for text in legend)
-
-
 def test_names_stay_text(path):
     profiled(path, NASTY, [(NASTY, 0, NASTY), (NASTY, 1, None), ("other", 0, None)])
     for mode in ([], ["--timeline"], ["--peak"], ["--diff", path]):
@@ -268,9 +217,6 @@ def test_names_stay_text(path):
         assert NASTY in [row["metric"] for row in rows(path, *mode)]
         cells = csv.reader(report("-i", path, "--csv", *mode).stdout.splitlines())
         assert not any(cell.startswith("=") for line in cells for cell in line)
-    found = page(path)
-    assert "script" not in {tag for tag, _ in found.tags}
-    assert any("=<script>" in text for text in found.text)
 
 
 def test_html_never_replaces_a_recording(path):

@@ -1,18 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Time and memory of cspmu-report beside perf report, on generated recordings of a busy server."""
+"""Time and memory of a histogram beside perf report, on a real recording and on generated ones."""
 
 import os
 import random
-import subprocess
 import sys
 import tempfile
 from array import array
-from dataclasses import dataclass
 from pathlib import Path
 
+from beside_perf import Limits, measure, record, show, show_heading
 from perfdata_writer import USER, Record, Recording, Sample
-from report_support import (BUILD, ENVIRONMENT, PLAIN, Argument, Binary, compile_subject, output,
-                            perf)
+from report_support import BUILD, HERE, PLAIN, Argument, Binary, compile_subject, output, perf
 
 SAMPLES, PROCESSES, COMMANDS = 5_000_000, 4000, 20
 # Samples in a round, about what 144 CPUs deliver when their buffers are read.
@@ -53,51 +51,53 @@ def generate(path: Path, binaries: list[Binary], samples: int) -> None:
         file.write(recording.tail(file.tell()))
 
 
-@dataclass(order=True)
-class Cost:
-    seconds: float
-    megabytes: float
-    rows: int
+def histogram(path: Path) -> list[Argument]:
+    return ["-i", path, "--stdio", "-s", "comm,dso,sym"]
 
 
-def measure(*command: Argument) -> Cost:
-    """The better of two runs, by CPU time."""
-    def once() -> Cost:
-        result = subprocess.run(["/usr/bin/time", "-f", "%U %S %M", *command], env=ENVIRONMENT,
-                                capture_output=True, text=True, check=True)
-        user, system, kilobytes = map(float, result.stderr.split()[-3:])
-        rows = sum("%" in line for line in result.stdout.splitlines())
-        return Cost(user + system, kilobytes / 1024, rows)
+def short_processes(folder: Path, limits: Limits) -> None:
+    path = folder / "real.data"
+    show_heading("short processes")
+    # A sample has 32 bytes, and the processes' other records add up to half as much.
+    samples = record(path, "-e", "cpu-clock", "--", HERE / "programs/short-jobs", path,
+                     str(SAMPLES * 48))
+    limits.require(samples >= SAMPLES * 0.95, f"only {samples:,} samples were recorded")
+    theirs = measure(perf(), "report", *histogram(path), runs=2)
+    ours = measure(PLAIN, *histogram(path), runs=5)
+    show("perf report 7.3", samples, theirs)
+    show("cspmu report", samples, ours)
+    limits.compare(theirs.elapsed / ours.elapsed, 10, ours.megabytes / theirs.megabytes, 0.5)
+    # The two divide a few addresses that have no symbol differently.
+    limits.require(abs(ours.rows - theirs.rows) <= theirs.rows // 100,
+                   "the rows differ from perf's")
 
-    return min(once() for _ in range(2))
 
-
-def show(name: str, samples: int, cost: Cost) -> None:
-    print(f"{name:<18}{samples:>12,}{cost.seconds:>9.2f}{cost.megabytes:>10.1f}{cost.rows:>8}",
-          flush=True)
+def busy_server(folder: Path, limits: Limits) -> None:
+    libc = Path(os.path.realpath(output("gcc", "-print-file-name=libc.so.6").strip()))
+    binaries = [compile_subject(folder / "subject"), Binary(libc, 0x7f00_0000_0000)]
+    path = folder / "generated.data"
+    show_heading("busy server")
+    generate(path, binaries, SAMPLES)
+    theirs = measure(perf(), "report", *histogram(path), runs=1)
+    ours = measure(PLAIN, *histogram(path), runs=3)
+    show("perf report 7.3", SAMPLES, theirs)
+    show("cspmu report", SAMPLES, ours)
+    generate(path, binaries, 10 * SAMPLES)
+    tenfold = measure(PLAIN, *histogram(path), runs=2)
+    show("cspmu report", 10 * SAMPLES, tenfold)
+    limits.compare(theirs.elapsed / ours.elapsed, 4, ours.megabytes / theirs.megabytes, 0.5)
+    print(f"ten times the samples take {tenfold.elapsed / ours.elapsed:.1f} times the time and "
+          f"{tenfold.megabytes / ours.megabytes:.2f} times the memory")
+    limits.require(tenfold.megabytes <= ours.megabytes * 1.1, "memory grows with the samples")
+    limits.require(ours.rows == theirs.rows, "the rows differ from perf's")
 
 
 def main() -> int:
-    libc = Path(os.path.realpath(output("gcc", "-print-file-name=libc.so.6").strip()))
-    with tempfile.TemporaryDirectory(dir=BUILD) as name:
-        path = Path(name) / "perf.data"
-        binaries = [compile_subject(Path(name) / "subject"), Binary(libc, 0x7f00_0000_0000)]
-        arguments: list[Argument] = ["-i", path, "--stdio", "-s", "comm,dso,sym"]
-        print(f"{'-s comm,dso,sym':<18}{'samples':>12}{'CPU s':>9}{'peak MiB':>10}{'rows':>8}")
-        generate(path, binaries, SAMPLES)
-        ours, theirs = measure(PLAIN, *arguments), measure(perf(), "report", *arguments)
-        show("perf report 7.3", SAMPLES, theirs)
-        show("cspmu report", SAMPLES, ours)
-        generate(path, binaries, 10 * SAMPLES)
-        tenfold = measure(PLAIN, *arguments)
-        show("cspmu report", 10 * SAMPLES, tenfold)
-    print(f"{theirs.seconds / ours.seconds:.1f} times as fast as perf, in "
-          f"{ours.megabytes / theirs.megabytes:.0%} of its memory; ten times the samples take "
-          f"{tenfold.seconds / ours.seconds:.1f} times the time and "
-          f"{tenfold.megabytes / ours.megabytes:.2f} times the memory")
-    if ours.rows != theirs.rows:
-        print("the two programs disagree about the number of rows", file=sys.stderr)
-    return ours.rows != theirs.rows
+    limits = Limits()
+    for benchmark in (short_processes, busy_server):
+        with tempfile.TemporaryDirectory(dir=BUILD) as name:
+            benchmark(Path(name), limits)
+    return limits.missed
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("CSPMU_BUILD", HERE.parent.parent / "build"))
 PLAIN, SANITIZED = BUILD / "cspmu-report", BUILD / "sanitized/cspmu-report"
 # No build-id cache or settings of the user's, no symbol server, and no doubt what a crash is.
-ENVIRONMENT = {**os.environ, "HOME": "/nonexistent", "DEBUGINFOD_URLS": "", "LC_ALL": "C.UTF-8",
+ENVIRONMENT = {**os.environ, "HOME": "/dev/null", "DEBUGINFOD_URLS": "", "LC_ALL": "C.UTF-8",
                "PERF_CONFIG": "/dev/null", "ASAN_OPTIONS": "exitcode=99",
                "UBSAN_OPTIONS": "exitcode=99"}
 Argument = Union[str, Path]

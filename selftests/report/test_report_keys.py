@@ -57,7 +57,8 @@ def places(subject, library, tmp_path_factory):
             (8, 20, 20, 0x1234, 3, 0, [subject["main"]], 0, 3.5)):
         for i in range(count):
             recording.sample(event, pid, ip, tid=tid, cpu=cpu, period=1000 + count + i,
-                             cgroup=cgroup, callchain=[CONTEXT_USER, ip, *callers],
+                             cgroup=cgroup,
+                             callchain=[CONTEXT_USER, ip, *(each + 4 for each in callers)],
                              page_sizes=(0, page), time=int(seconds * 1e9) + i)
     return recording.write(tmp_path_factory.mktemp("places") / "perf.data")
 

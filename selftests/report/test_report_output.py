@@ -67,7 +67,7 @@ def test_an_empty_result_says_why(data):
     (["--stats", "--header"], "cannot be combined"), (["--cap", "cpu"], "PMU:NAME"),
     (["--cpu", "3-1"], "--cpu"), (["--pid", "ten"], "--pid"), (["--time", "5"], "--time"),
     (["--time-quantum", "0"], "duration"), (["--percent-limit", "many"], "0 to 100"),
-    (["-p", "("], "regular expression"), (["extra"], "unexpected argument")])
+    (["-p", "("], "regular expression"), (["--stats", "extra"], "unexpected argument")])
 def test_wrong_usage(data, arguments, words):
     assert words in report("-i", data, *arguments, status=2).stderr
 

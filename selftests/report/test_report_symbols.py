@@ -5,6 +5,7 @@ import os
 import platform
 import re
 import shutil
+from collections import Counter
 
 import pytest
 from perfdata_writer import (BASIC, KERNEL, Branch, Feature, Record, Recording, Sample, padded)
@@ -29,6 +30,25 @@ def recording_of(binary, folder, name=None, build_id=None, processes=1):
 def place(source, target):
     target.parent.mkdir(parents=True, exist_ok=True)
     shutil.copy(source, target)
+
+
+def test_only_overloads_are_named_with_their_parameters(tmp_path):
+    names = {"_ZN4grid4normEd": "grid::norm(double)",
+             "_ZN4grid4normEPKfi": "grid::norm(float const*, int)",
+             "_ZN4grid4sizeEv": "grid::size", "_ZN4grid4sizeEv.cold": "grid::size"}
+    (tmp_path / "grid.c").write_text("".join(
+        f'int f{i}(void) __asm__("{name}"); int f{i}(void) {{ return {i}; }}\n'
+        for i, name in enumerate(names)))
+    output("gcc", "-shared", "-Wl,--build-id", "-o", tmp_path / "grid.so", tmp_path / "grid.c")
+    binary, recording = Binary(tmp_path / "grid.so", 0x7f00_0000_0000), Recording()
+    event = recording.event("cycles")
+    binary.map_into(recording, 10)
+    for name in names:
+        recording.sample(event, 10, binary[name])
+    path = recording.write(tmp_path / "perf.data")
+    assert counts(path, "sym") == Counter(names.values())
+    assert counts(path, "sym", "-S", "grid::norm") == Counter(list(names.values())[:2])
+    assert counts(path, "sym", "-S", "grid::norm(double)") == {"grid::norm(double)": 1}
 
 
 def test_a_program_at_a_fixed_address(tmp_path):

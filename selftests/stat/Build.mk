@@ -5,7 +5,8 @@ STAT_REPLAY := $(O)/selftests/stat/replay
 SANITIZED += $(STAT_REPLAY)
 BENCHMARKS += bench-stat
 
-$(STAT_REPLAY): $(call objects,selftests/stat/replay.c) $(METRICS) $(LIBCSPMU) $(COMMON)
+$(STAT_REPLAY): $(call objects,selftests/stat/replay.c \
+		$(addprefix tools/cspmu/cmd/stat/,columns.c spread.c)) $(METRICS) $(LIBCSPMU) $(COMMON)
 	@echo "  LINK    $@"
 	@mkdir -p $(@D) && $(LINK) -o $@ $^ $(COMMON_LIBS)
 

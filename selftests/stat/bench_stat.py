@@ -49,16 +49,20 @@ def intervals(guest: Guest, command: str, count: int, period_ms: int, times: int
                count * times * len(EVENTS))
 
 
-def interval_cpu_ms(guest: Guest, command: str, rounds: int, times: int = 1) -> float:
-    """The difference between a long run and a short one leaves out the start and the end."""
-    return statistics.median(
-        (intervals(guest, command, MANY, 20, times).cpu_ms
-         - intervals(guest, command, FEW, 20, times).cpu_ms) / (MANY - FEW) for _ in range(rounds))
+def interval_cpu_ms(guest: Guest, commands: list[str], rounds: int, times: int = 1) -> list[float]:
+    """The difference between a long run and a short one leaves out the start and the end. The
+    commands take turns, because the host's speed drifts."""
+    runs = [[(intervals(guest, command, MANY, 20, times).cpu_ms
+              - intervals(guest, command, FEW, 20, times).cpu_ms) / (MANY - FEW)
+             for command in commands] for _ in range(rounds)]
+    return [statistics.median(costs) for costs in zip(*runs)]
 
 
-def startup_ms(guest: Guest, command: str, rounds: int, times: int = 1) -> float:
+def startup_ms(guest: Guest, commands: list[str], rounds: int, times: int = 1) -> list[float]:
     """The least of some runs, since waiting for the host's files can only add to the time."""
-    return min(intervals(guest, command, 1, 1, times).wall_ms for _ in range(3 * rounds))
+    runs = [[intervals(guest, command, 1, 1, times).wall_ms for command in commands]
+            for _ in range(3 * rounds)]
+    return [min(costs) for costs in zip(*runs)]
 
 
 def show(what: str, ours: float, theirs: float, unit: str, limit: float) -> bool:
@@ -79,22 +83,22 @@ def compare(guest: Guest, rounds: int, long_run_intervals: int) -> bool:
     print(f"Emulated Tegra410, {guest.options.clock} clock, {len(EVENTS) * PMUS} events on "
           f"{PMUS} PMUs; {guest.output('perf --version').strip()}")
     print(f"{'':<44} {'cspmu':>9} {'peer':>9} {'':<4} {'ratio':>6} {'limit':>6}")
-    table = interval_cpu_ms(guest, ours, rounds)
-    start = startup_ms(guest, ours, rounds)
+    table, perfs_table = interval_cpu_ms(guest, [ours, perf], rounds)
+    # Without -A, perf would print one sum for each twelve of our rows.
+    json, perfs_json = interval_cpu_ms(guest, [f"{ours} --json", f"{perf} --json-output -A"],
+                                       rounds)
+    start, perfs_start = startup_ms(guest, [ours, perf], rounds)
     tail = f"{events()} -I 20 --interval-count {FEW} -o /dev/null"
     long_run = f"{ours} dma --dev nvme0 -I 100us -o /dev/null --interval-count"
     return all([
-        show("CPU an interval", table, interval_cpu_ms(guest, perf, rounds), "ms", 1 / 3),
-        # Without -A, perf would print one sum for each twelve of our rows.
-        show("CPU an interval, as JSON for each PMU",
-             interval_cpu_ms(guest, f"{ours} --json", rounds),
-             interval_cpu_ms(guest, f"{perf} --json-output -A", rounds), "ms", 1 / 3),
-        show("start-up", start, startup_ms(guest, perf, rounds), "ms", 1 / 5),
+        show("CPU an interval", table, perfs_table, "ms", 1 / 3),
+        show("CPU an interval, as JSON for each PMU", json, perfs_json, "ms", 1 / 3),
+        show("start-up", start, perfs_start, "ms", 1 / 5),
         show("peak memory", peak_kib(guest, f"{ours} {tail}") / 1024,
              peak_kib(guest, f"{perf} {tail}") / 1024, "MiB", 1 / 5),
-        show("CPU an interval, 600 events against 60", interval_cpu_ms(guest, ours, 1, times=10),
+        show("CPU an interval, 600 events against 60", interval_cpu_ms(guest, [ours], 1, 10)[0],
              table, "ms", 10),
-        show("start-up, 600 events against 60", startup_ms(guest, ours, 1, times=10), start, "ms",
+        show("start-up, 600 events against 60", startup_ms(guest, [ours], 1, 10)[0], start, "ms",
              10),
         show(f"peak memory, {long_run_intervals} intervals against 100",
              peak_kib(guest, f"{long_run} {long_run_intervals}") / 1024,
@@ -105,7 +109,7 @@ def compare(guest: Guest, rounds: int, long_run_intervals: int) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clock", choices=CLOCKS, help="only this one")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--intervals", type=int, default=100_000, help="of the long run")
     args = parser.parse_args()
     met = True

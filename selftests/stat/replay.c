@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "common/message.h"
-#include "metrics/print.h"
+#include "cspmu/cmd/stat/columns.h"
 
 static bool read_interval(const struct plan *plan, struct plan_count *counts)
 {
@@ -38,20 +38,20 @@ static void replay(const struct plan *plan, const char *mode)
 	enum rows_format format = !strcmp(mode, "json") ? ROWS_JSON :
 				  !strcmp(mode, "csv")	? ROWS_CSV :
 							  ROWS_TABLE;
-	struct metric_printer *printer = metric_printer_new(stdout, format, plan);
+	struct printer *printer = printer_new(stdout, &(struct layout){ format }, plan);
 	struct metric_table *table = metric_table_new(plan, plan->by);
 	struct plan_count *counts = xcalloc(plan->nr_events, sizeof(*counts));
 
 	for (uint64_t time_ns = NS_PER_S; read_interval(plan, counts); time_ns += NS_PER_S) {
 		metric_table_update(table, counts);
 		if (strcmp(mode, "cumulative"))
-			metric_print_interval(printer, time_ns, counts);
+			print_span(printer, &(struct span){ time_ns, time_ns, counts });
 		else
 			print_cumulative(table);
 	}
 	free(counts);
 	metric_table_free(table);
-	metric_printer_free(printer);
+	printer_free(printer);
 }
 
 int main(int argc, char **argv)

@@ -72,6 +72,12 @@ def test_a_multiplexed_count_is_scaled_once(rows):
     assert (row["value"], row["bytes"], row["coverage"]) == (128000, 128000, 0.25)
 
 
+def test_an_hour_of_dram_traffic_is_a_whole_number_of_bytes(rows):
+    beats = 3600 * 384 * 10**9 // 32 + 1
+    found = rows(([beats, 0, 0, 1], SECOND), IDLE, IDLE)["read", 0]["bytes"]
+    assert found == 32 * beats and isinstance(found, int)
+
+
 def test_idle_is_zero_and_not_counted_is_null_and_spoils_the_total(rows):
     found = rows(([5, 0, 0, 1], SECOND), ([0] * 4, 0), IDLE)
     assert [(found["read", socket]["value"], found["read", socket]["coverage"])
@@ -107,7 +113,7 @@ def test_a_sum_is_an_upper_bound_when_its_doubtful_term_matters(replay, doubtful
     assert (row["bytes"], row["pmu"], row["upper_bound"]) == (32000 + doubtful, None, marked)
     assert ("upper bound" in replay("table", interval, plan=SUMS).stdout) == marked
     assert replay("csv", interval, plan=SUMS).stdout.splitlines()[0].endswith(
-        ",coverage,summary,upper_bound")
+        ",coverage,summary,upper_bound,capacity,capacity_share,capacity_source,host,unix_time")
 
 
 @pytest.mark.parametrize("ports, other", [(100, 70), (29, 0)])

@@ -277,7 +277,7 @@ def test_which_formulas_are_confirmed(explain):
 
 @pytest.mark.parametrize("board", ["grace", "tegra410", "ampere"])
 def test_the_manual_names_every_metric(explain, top, board):
-    manual = (top / "Documentation/metrics.rst").read_text()
+    manual = (top / "Documentation/reference/metrics.rst").read_text()
     for row in explain(board, "--all"):
         assert re.sub("c2c[01]", "c2cN", row["metric"]) in re.findall("``(\\w+)``", manual)
 

@@ -206,8 +206,17 @@ def test_exit_status(guest, tail, status):
     assert guest.run(f"cspmu stat mem {tail}").status == status
 
 
+def test_short_intervals_reach_a_file_within_a_tenth_of_a_second(guest):
+    guest.output("cp $(command -v sleep) /tmp/sleep")
+    guest.run("cspmu stat -M dram_read --json -I 10 -o /tmp/killed -- "
+              "bash -c '/tmp/sleep 3; printf $EPOCHREALTIME >/tmp/end; kill -KILL $PPID'")
+    rows = parse(guest.output("cat /tmp/killed"))
+    assert len(rows) % 3 == 0 and len(rows) > 600
+    assert float(guest.output("cat /tmp/end")) - rows[-1]["unix_time"] < 0.12
+
+
 def test_a_full_disk_leaves_whole_intervals(guest):
-    result = guest.run("ulimit -f 8; cspmu stat mem --json -I 1 -o /tmp/full")
+    result = guest.run("ulimit -f 24; cspmu stat mem --json -I 1 -o /tmp/full")
     rows = parse(guest.output("cat /tmp/full"))
     assert result.status == 1 and "cannot write /tmp/full" in result.stderr
     assert rows and len(rows) % 21 == 0

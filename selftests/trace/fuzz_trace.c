@@ -9,13 +9,13 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size);
 
 static void read_metadata(const u8 *bytes, size_t size, bool swap)
 {
-	struct metadata metadata = { 0 };
+	struct trace_metadata metadata = { 0 };
 
 	metadata_parse(&metadata, (struct cursor){ bytes, bytes + size, swap, false });
 	if (metadata.nr_units > size / sizeof(u64))
 		abort();
 	for (size_t i = 0; i < metadata.nr_units; i++) {
-		const struct unit *unit = &metadata.units[i];
+		const struct trace_unit *unit = &metadata.units[i];
 		u64 value;
 
 		for (size_t index = 0; index < unit->recorded; index++)

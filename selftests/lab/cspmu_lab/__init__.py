@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Emulated Arm servers with CoreSight PMUs; see Documentation/lab.rst."""
+"""Emulated Arm servers with CoreSight PMUs; see Documentation/development/lab.rst."""

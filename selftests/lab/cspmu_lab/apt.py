@@ -101,16 +101,17 @@ class Archive:
         return re.findall(r"^\S+", self._query("search", "--names-only", pattern), re.M)
 
     def download(self, packages: Sequence[str], closure: bool = False) -> list[Path]:
-        """Fetch packages, with all that they depend on if closure is set."""
+        """Fetch packages, and with closure all that they depend on but for any -NAME among them."""
         pool = self._home / "pool"
         with lock(self._home.name):
             self._refresh()
             pool.mkdir(exist_ok=True)
-            names = list(packages)
+            names = [name for name in packages if not name.startswith("-")]
             if closure:
-                plan = output(["apt-get", "install", "--simulate", *packages], self._env)
+                plan = output(["apt-get", "install", "--simulate", *names], self._env)
                 names = [f"{name}={version}"
-                         for name, version in re.findall(r"^Inst (\S+) \((\S+)", plan, re.M)]
+                         for name, version in re.findall(r"^Inst (\S+) \((\S+)", plan, re.M)
+                         if f"-{name}" not in packages]
             # apt lists only the files that the current directory lacks.
             uris = output(["env", "-C", "/", "apt-get", "download", "--print-uris", *names],
                           self._env)

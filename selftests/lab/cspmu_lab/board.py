@@ -38,7 +38,7 @@ def check_choices(record: object, **fields: Sequence[object]) -> None:
 
 @dataclass(frozen=True)
 class Pmu:
-    """A PMU and its firmware node. Documentation/lab.rst explains the fields."""
+    """A PMU and its firmware node. Documentation/development/lab.rst explains the fields."""
 
     name: str
     index: int

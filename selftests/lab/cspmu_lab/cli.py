@@ -111,12 +111,13 @@ def _guest_options() -> argparse.ArgumentParser:
     parser.add_argument("--append", metavar="ARGS", help="more kernel arguments")
     parser.add_argument("--clock", choices=machine.CLOCKS)
     parser.add_argument("--parallel", action="store_true", help="a host thread for each CPU")
+    parser.add_argument("--pauth", action="store_true", help="CPUs that sign return addresses")
     return parser
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="lab", description="Emulated Arm servers with "
-                                     "CoreSight PMUs; see Documentation/lab.rst.")
+                                     "CoreSight PMUs; see Documentation/development/lab.rst.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     sub = commands.add_parser("setup", help="fetch and build what guests need")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What "make demo" shows: perf and cspmu counting known traffic on an emulated Tegra410."""
+"""What "make demo" shows: perf and cspmu counting known traffic on emulated servers."""
 
 import re
 
@@ -50,8 +50,22 @@ def _stat(guest: Guest) -> None:
         _show(guest, f"cspmu stat dma --dev {disk.name} -- sleep 1")
 
 
+def _regions(guest: Guest) -> None:
+    print("\nA solver marks its set-up, four steps and its output as regions (emulated):")
+    guest.output("cp $LAB_BUILD/selftests/regions/solver /lab/solver")
+    text = _show(guest, "cspmu stat -M dram_total --regions -- solver")
+    sent = re.findall(r"(\w+) (\d+)", text.partition("sent: ")[2].partition("\n")[0])
+    if not sent or not all(re.search(rf"^{name} .* {int(size) / 1e9:.2f} GB ", text, re.M)
+                           for name, size in sent):
+        raise LabError("the regions' bytes differ from the traffic sent")
+
+
 def run() -> None:
     say("booting an emulated two-socket Tegra410 with cspmu.ko")
     with Guest("tegra410") as guest:
         _perf(guest)
         _stat(guest)
+    print()
+    say("booting an emulated GH200 with cspmu.ko")
+    with Guest("gh200") as guest:
+        _regions(guest)

@@ -29,7 +29,7 @@ ARGUMENTS = [
 
 @dataclass(frozen=True)
 class Options:
-    """What a guest is booted with; see Documentation/lab.rst."""
+    """What a guest is booted with; see Documentation/development/lab.rst."""
 
     board: str = "tegra410"
     kernel: str = field(default_factory=lambda: os.environ.get("CSPMU_LAB_KERNEL")
@@ -40,6 +40,7 @@ class Options:
     append: str = ""
     clock: str = "host"
     parallel: bool = False
+    pauth: bool = False
     module: Path | Literal[False] | None = None
 
     def __post_init__(self) -> None:
@@ -109,9 +110,10 @@ def _port(port: Port, devices: list[Device]) -> list[str]:
 
 
 def _hardware(board: Board, options: Options) -> list[str]:
-    # GICv2's MSI frame serves every PCI segment without an IORT. The CPU has no pointer
+    # GICv2's MSI frame serves every PCI segment without an IORT. The usual CPU has no pointer
     # authentication, which is costly to emulate.
-    args = ["-machine", "virt,gic-version=2,acpi=off", "-cpu", "neoverse-n1",
+    cpu = "neoverse-v1,sve=off,pauth-impdef=on" if options.pauth else "neoverse-n1"
+    args = ["-machine", "virt,gic-version=2,acpi=off", "-cpu", cpu,
             "-smp", f"{board.cpus},sockets={board.sockets}",
             "-m", f"{layout.RAM_SIZE // layout.MIB}M",
             "-nodefaults", "-display", "none", "-no-reboot", *_device("cspmu-control")]

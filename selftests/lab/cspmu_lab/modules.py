@@ -38,7 +38,8 @@ def driver(kernel: str, sparse: bool = False) -> Path:
         raise LabError(f"Linux {kernel} would skip sparse, which Debian's headers cannot run; "
                        f"use --kernel {SPARSE_KERNELS[0]}")
     files = [CHECKOUT / "Kbuild", *CHECKOUT.glob("VERSION"),
-             *sorted(path for path in (CHECKOUT / "driver").rglob("*")
+             *sorted(path for folder in ("driver", "models")
+                     for path in (CHECKOUT / folder).rglob("*")
                      if path.is_file() and path.suffix in ("", ".c", ".h", ".sh")
                      and not path.name.endswith(".mod.c"))]
     directory = CHECKOUT / "build/module" / kernel

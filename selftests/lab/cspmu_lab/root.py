@@ -46,9 +46,11 @@ def _bwrap(top: Path, writable: bool, visible: Sequence[Path] = ()) -> list[str 
         args += ["--bind", path, path]
     for name in ("/etc/resolv.conf", "/etc/hosts"):
         args += ["--ro-bind-try", name, name]
+    # A make that calls the lab would pass on its own O= and compiler, which suit only the host.
+    for name in ("MAKEFLAGS", "CC", "AR", "TMPDIR"):
+        args += ["--unsetenv", name]
     return args + ["--setenv", "PATH", PATH, "--setenv", "LC_ALL", "C.UTF-8",
-                   "--setenv", "CSPMU_CACHE", SHARED, "--setenv", "CSPMU_BUILD_ROOT", "1",
-                   "--unsetenv", "TMPDIR"]
+                   "--setenv", "CSPMU_CACHE", SHARED, "--setenv", "CSPMU_BUILD_ROOT", "1"]
 
 
 def as_installer(top: Path, script: str, *args: str | Path) -> Command:

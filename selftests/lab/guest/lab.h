@@ -7,7 +7,7 @@
  * first call needs root. Failures are negative: -ENODEV outside the lab, -ENOENT for an unknown
  * PMU or stream, -EINVAL for a bad argument, -ENOSPC for a 33rd stream or a 9th hook on one PMU.
  *
- * Documentation/lab.rst says how each model counts.
+ * Documentation/development/lab.rst says how each model counts.
  */
 #ifndef LAB_H
 #define LAB_H
