@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Installation, and the Debian and RPM packages; see Documentation/install.rst.
+# Installation, and the Debian and RPM packages; see Documentation/use/install.rst.
 
 PARTS ?= command report library driver
 BINDIR ?= $(PREFIX)/bin
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 UNITDIR ?= $(PREFIX)/lib/systemd/system
+# By default, the folder below PREFIX that $(PYTHON) would search.
+PYTHONDIR ?=
 # modprobe reads no other prefix.
 MODPROBEDIR ?= $(if $(filter /usr /usr/,$(PREFIX)),/usr/lib,/etc)/modprobe.d
 
@@ -13,12 +15,14 @@ PRODUCTS_command := $(O)/cspmu man
 PRODUCTS_report := $(O)/cspmu-report man
 PRODUCTS_library := $(LIBCSPMU) $(LIBCSPMU_SHARED) $(O)/libcspmu.pc
 
-NEEDS_OF_command := common cspmu man
-NEEDS_OF_report := common report man
+NEEDS_OF_command := perfdata cspmu man
+NEEDS_OF_report := perfdata report man
+NEEDS_OF_library := python
+NEED_python := python3
 NEEDS_OF_parts := $(foreach part,$(PARTS),$(NEEDS_OF_$(part)))
 
-INSTALLER = SONAME=$(LIBCSPMU_SONAME) $(call settings,O VERSION PARTS KVER DESTDIR BINDIR LIBDIR \
-	INCLUDEDIR DATADIR UNITDIR MODPROBEDIR) packaging/install
+INSTALLER = SONAME=$(LIBCSPMU_SONAME) $(call settings,O VERSION PARTS KVER DESTDIR PREFIX BINDIR \
+	LIBDIR INCLUDEDIR DATADIR UNITDIR MODPROBEDIR PYTHON PYTHONDIR) packaging/install
 
 parts: $(foreach part,$(PARTS),$(PRODUCTS_$(part)))
 
@@ -34,7 +38,7 @@ uninstall:
 
 TARBALL := $(O)/cspmu-$(VERSION).tar.gz
 DISTRIBUTED := Makefile Kbuild VERSION dkms.conf LICENSE LICENSES README.md CHANGELOG.md \
-	Documentation contrib debian driver packaging scripts selftests setup.cfg tools
+	Documentation contrib debian driver models packaging scripts selftests setup.cfg tools
 
 dist:
 	@mkdir -p $(O)
@@ -54,9 +58,9 @@ portable: | $(O)/need/lab
 		packaging/build-portable $(O)/portable $(PORTABLE) $(JOBS)
 	@echo "  TAR     $(PORTABLE)"
 
-NEED_deb := build-essential debhelper dh-dkms $(NEED_common) $(NEED_cspmu) $(NEED_report) $(NEED_man)
-NEED_rpm := rpm $(NEED_common) $(NEED_cspmu) $(NEED_report) $(NEED_man)
-NEED_packaging-tests := openssl
+NEED_deb := build-essential debhelper dh-dkms dh-python $(NEED_perfdata) $(NEED_cspmu) $(NEED_report) $(NEED_man)
+NEED_rpm := rpm $(NEED_perfdata) $(NEED_cspmu) $(NEED_report) $(NEED_man)
+NEED_packaging-tests := openssl gfortran
 CHECK_NEEDS += $(O)/need/rpm $(O)/need/packaging-tests
 BUILD_DEB = MAKEFLAGS= CSPMU_CACHE=$(call quote,$(CACHE)) packaging/build-deb $(TARBALL) $(O)/deb
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Documentation/install.rst says how far this has been tested.
+# Documentation/use/install.rst says how far this has been tested.
 
 # --without report: leave out cspmu-report, and with it the decoder libraries.
 %bcond_without report
@@ -14,23 +14,27 @@
 %global settings PREFIX=%{_prefix} LIBDIR=%{_libdir} UNITDIR=%{_unitdir} MODPROBEDIR=%{_modprobedir} PARTS='command library driver %{?with_report:report}'
 
 Name:           cspmu
-Version:        0.2.0
+Version:        0.3.0
 Release:        1%{?dist}
 Summary:        Measure memory, PCIe and link traffic on Arm servers
 License:        GPL-2.0-only
 Source0:        cspmu-%{version}.tar.gz
 ExclusiveArch:  aarch64 x86_64
 
-BuildRequires:  gcc make python3-docutils systemd-rpm-macros
-BuildRequires:  libsmartcols-devel ncurses-devel
+BuildRequires:  gcc make python3 python3-docutils systemd-rpm-macros
+BuildRequires:  kmod-devel ncurses-devel
 %if %{without libperf_source}
 BuildRequires:  libperf-devel
 %endif
 %if %{with report}
-BuildRequires:  binutils-devel elfutils-devel libtraceevent-devel libzstd-devel
+BuildRequires:  binutils-devel capstone-devel elfutils-devel libtraceevent-devel libzstd-devel
 %if %{with opencsd}
 BuildRequires:  opencsd-devel
 %endif
+%endif
+Requires:       kmod-libs
+%if %{with report}
+Recommends:     cspmu-report
 %endif
 %ifarch aarch64
 Recommends:     cspmu-dkms
@@ -67,7 +71,8 @@ License:        GPL-2.0-only OR MIT
 
 %description -n libcspmu
 libcspmu turns the named fields of an event into a perf_event_attr and back,
-and gives a reason for each event that it refuses.
+and gives a reason for each event that it refuses. It also has the markers with
+which a program names its phases for cspmu.
 
 %package -n libcspmu-devel
 Summary:        Development files of libcspmu
@@ -75,7 +80,17 @@ License:        GPL-2.0-only OR MIT
 Requires:       libcspmu%{?_isa} = %{version}-%{release}
 
 %description -n libcspmu-devel
-The header and the pkg-config file of libcspmu.
+The header, the Fortran module, the pkg-config file and examples of libcspmu.
+
+%package -n python3-cspmu
+Summary:        Region markers of cspmu for Python
+License:        GPL-2.0-only OR MIT
+BuildArch:      noarch
+Requires:       libcspmu = %{version}-%{release}
+
+%description -n python3-cspmu
+A context manager and a decorator that name the phases of a Python program,
+so that cspmu can show the traffic of each.
 
 %prep
 %setup -q
@@ -91,6 +106,10 @@ rm %{buildroot}%{_libdir}/libcspmu.a
 # rpm keeps its own lists, and "make uninstall" must not take these files for its own.
 find %{buildroot} -name '.installed*' -delete
 install -D packaging/handover %{buildroot}%{handover}
+
+# The new program lacks the capability that "cspmu allow" gave the old one.
+%posttrans
+%{_bindir}/cspmu allow --restore || :
 
 %preun
 %{?systemd_preun:%systemd_preun cspmu-export.service}
@@ -121,7 +140,7 @@ fi
 
 %files
 %license LICENSE LICENSES/GPL-2.0-only.txt
-%doc CHANGELOG.md Documentation/*.rst
+%doc CHANGELOG.md Documentation/use Documentation/reference
 %{_bindir}/cspmu
 %{_datadir}/bash-completion/completions/cspmu
 %{_datadir}/cspmu/
@@ -131,7 +150,7 @@ fi
 
 %files dkms
 %license LICENSE LICENSES/*
-%doc Documentation/install.rst
+%doc Documentation/use/install.rst
 %{_libexecdir}/cspmu/
 %{_modprobedir}/cspmu.conf
 /usr/src/cspmu-%{version}/
@@ -148,11 +167,20 @@ fi
 %{_libdir}/libcspmu.so.*
 
 %files -n libcspmu-devel
+%{_datadir}/doc/libcspmu/
+%{_includedir}/cspmu.f90
 %{_includedir}/cspmu.h
 %{_libdir}/libcspmu.so
 %{_libdir}/pkgconfig/libcspmu.pc
 
+%files -n python3-cspmu
+%{_prefix}/lib/python3*/*-packages/*
+
 %changelog
+* Thu Dec 31 2026 The cspmu maintainers <maintainers@cspmu.example> - 0.3.0-1
+- Capacities, regions, clusters, call graphs, and recordings that carry their symbols.
+- See CHANGELOG.md for the upgrade steps.
+
 * Wed Dec 30 2026 The cspmu maintainers <maintainers@cspmu.example> - 0.2.0-1
 - The kernel's arm_cspmu is no longer blacklisted, and loads whenever our module cannot.
 - See CHANGELOG.md for the other changes and the upgrade steps.

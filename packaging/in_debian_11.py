@@ -11,8 +11,8 @@ from pathlib import Path
 from cspmu_lab import apt, root
 from cspmu_lab.cache import LabError
 
-LIBRARIES = ["libc6", "libsmartcols", "libncurses", "libelf", "libdw", "libzstd", "libtraceevent",
-             "libiberty", "libopencsd"]
+LIBRARIES = ["libc6", "libkmod", "libncurses", "libelf", "libdw", "libzstd", "libtraceevent",
+             "libiberty", "libopencsd", "libcapstone"]
 PACKAGES = ["make", "gcc-aarch64-linux-gnu", "python3-docutils",
             *(f"{name}-dev:arm64" for name in LIBRARIES)]
 
