@@ -21,17 +21,6 @@
 #include "host/privilege.h"
 #include "job.h"
 
-void job_add_signals(sigset_t *set)
-{
-	static const int numbers[] = { SIGHUP,	SIGINT,	 SIGQUIT, SIGUSR1, SIGUSR2,  SIGALRM,
-				       SIGTERM, SIGCONT, SIGURG,  SIGXCPU, SIGWINCH, SIGPWR };
-
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-		sigaddset(set, numbers[i]);
-	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
-		sigaddset(set, number);
-}
-
 /* Returns only on failure, with an errno. Like a shell, it runs a script that has no "#!" line. */
 static int execute(char *const *words, char *const *environment, const struct job_setting *setting)
 {

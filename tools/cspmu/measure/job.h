@@ -45,9 +45,6 @@ struct job_setting {
 	bool divert_output;
 };
 
-/* Add the signals that batch systems and users send to a job. */
-void job_add_signals(sigset_t *set);
-
 /* The part of the start that need not be in the measured time. job_start() must follow. */
 void job_prepare(struct job *job, const char *name);
 /* Returns an exit status, and has printed the reason for a failure. */

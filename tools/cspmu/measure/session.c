@@ -1,20 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The course of a measurement: its clock, its signals, and when it is enabled. */
+/* The course of a measurement: its clock, when it is enabled, and what ends it. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
 
 #include "common/message.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "control.h"
 #include "counters.h"
-#include "host/descriptors.h"
 #include "job.h"
 #include "regions/regions.h"
 #include "session.h"
+#include "signals.h"
 
 #define NEVER UINT64_MAX
 /* Signals this close together are one request: timeout(1) signals its child, then its group. */
@@ -47,7 +45,6 @@ enum {
  * @ticks: how many intervals have ended
  * @switches: how many of timing.switches_ns have passed
  * @limit: what has ended the run, if that is a reason to stop the command
- * @interrupted_ns: when a signal first asked the program to end, or 0
  * @tell: see session_on_switch()
  * @context: its argument
  * @control: the pipes of --control, or NULL
@@ -57,7 +54,7 @@ enum {
  * @regions: serves the command's region markers, or NULL
  * @ranks: the job's other ranks on this node, or NULL
  * @files: the limit on open files, as we found it
- * @signals: a signalfd
+ * @signals: those that come meanwhile
  * @fds: room for ppoll()
  * @nr_fds: how much
  */
@@ -78,7 +75,6 @@ struct session {
 	uint64_t ticks;
 	size_t switches;
 	const char *limit;
-	uint64_t interrupted_ns;
 	void (*tell)(void *context, bool enabled, uint64_t time_ns);
 	void *context;
 	struct control *control;
@@ -88,7 +84,7 @@ struct session {
 	struct region_server *regions;
 	struct ranks *ranks;
 	struct rlimit files;
-	int signals;
+	struct signals signals;
 	struct pollfd *fds;
 	size_t nr_fds;
 };
@@ -108,7 +104,6 @@ int session_join_ranks(const char *subcommand, struct session_command *command)
 struct session *session_open(const struct plan *plan, const char *sysfs)
 {
 	struct session *session = xcalloc(1, sizeof(*session));
-	sigset_t none;
 
 	session->plan = plan;
 	session->enabled = xcalloc(plan->nr_events, sizeof(*session->enabled));
@@ -119,11 +114,7 @@ struct session *session_open(const struct plan *plan, const char *sysfs)
 	getrlimit(RLIMIT_NOFILE, &session->files);
 	setrlimit(RLIMIT_NOFILE,
 		  &(struct rlimit){ session->files.rlim_max, session->files.rlim_max });
-	sigemptyset(&none);
-	session->signals = signalfd(-1, &none, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (session->signals < 0)
-		note("cannot watch for signals: %s", descriptors_strerror(errno));
-	else
+	if (signals_open(&session->signals))
 		session->counters = counters_open(plan, sysfs);
 	if (session->counters)
 		return session;
@@ -264,34 +255,6 @@ static void take_switch(struct session *session)
 	say_state(enabled);
 }
 
-/* Returns the signals that were blocked before the program's first session. */
-static const sigset_t *catch_signals(const struct session *session, bool for_job)
-{
-	static sigset_t original;
-	static bool saved;
-	struct sigaction hangup;
-	sigset_t set;
-
-	sigemptyset(&set);
-	sigaddset(&set, SIGINT);
-	sigaddset(&set, SIGTERM);
-	sigaddset(&set, SIGHUP);
-	sigaddset(&set, SIGCHLD);
-	if (for_job)
-		job_add_signals(&set);
-	/* Respect nohup. */
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler == SIG_IGN)
-		sigdelset(&set, SIGHUP);
-	signal(SIGCHLD, SIG_DFL);
-	signalfd(session->signals, &set, 0);
-	/* A write then fails, and is reported, instead of ending the program. */
-	sigaddset(&set, SIGPIPE);
-	sigaddset(&set, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &set, saved ? NULL : &original);
-	saved = true;
-	return &original;
-}
-
 static void begin_run(struct session *session, const struct session_timing *timing)
 {
 	size_t size = session->plan->nr_events * sizeof(struct plan_count);
@@ -326,7 +289,7 @@ int session_start(struct session *session, const struct session_timing *timing,
 		  const struct session_command *command)
 {
 	bool has_job = command && command->words[0];
-	struct job_setting setting = { .blocked = catch_signals(session, has_job),
+	struct job_setting setting = { .blocked = signals_catch(&session->signals, has_job),
 				       .files = &session->files };
 	int status = EXIT_DONE;
 
@@ -354,25 +317,6 @@ int session_start(struct session *session, const struct session_timing *timing,
 	return status;
 }
 
-/* Hold the pending signals for the job. Returns one that asks a program to end, or 0. */
-static int take_signals(struct session *session)
-{
-	struct signalfd_siginfo info;
-	int ending = 0;
-
-	while (read(session->signals, &info, sizeof(info)) == sizeof(info)) {
-		int number = info.ssi_signo;
-
-		if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT)
-			ending = number;
-		if (session->job.pid && number != SIGCHLD)
-			job_hold_signal(&session->job, number);
-	}
-	if (ending && !session->interrupted_ns)
-		session->interrupted_ns = clock_ns(CLOCK_MONOTONIC);
-	return ending;
-}
-
 /* Poll the first @nr_fds of session->fds, from @now until @due at the latest. Returns the time. */
 static uint64_t sleep_until(struct session *session, size_t nr_fds, uint64_t now, uint64_t due)
 {
@@ -398,15 +342,16 @@ static void skip_missed_ticks(struct session *session, uint64_t now)
 
 static uint64_t signal_deadline_ns(const struct session *session)
 {
-	if (!session->interrupted_ns || !session->timing.signal_wait_ns)
+	if (!session->signals.interrupted_ns || !session->timing.signal_wait_ns)
 		return NEVER;
-	return session->interrupted_ns + session->timing.signal_wait_ns;
+	return session->signals.interrupted_ns + session->timing.signal_wait_ns;
 }
 
 /* Returns whether signals have ended the measurement. */
 static bool obey_signals(struct session *session, uint64_t now)
 {
-	bool ready = session->fds[POLL_SIGNALS].revents, asked = ready && take_signals(session);
+	bool ready = session->fds[POLL_SIGNALS].revents;
+	bool asked = ready && signals_take(&session->signals, &session->job);
 
 	if (asked && !session->job.pid)
 		return true;
@@ -415,7 +360,7 @@ static bool obey_signals(struct session *session, uint64_t now)
 		ranks_command_ended(session->ranks, session->job.status);
 	}
 	if (now < signal_deadline_ns(session) &&
-	    !(asked && now > session->interrupted_ns + SAME_REQUEST_NS))
+	    !(asked && now > session->signals.interrupted_ns + SAME_REQUEST_NS))
 		return false;
 	if (session->job.pid)
 		note("a signal has ended the measurement before %s had finished; waiting for it",
@@ -460,7 +405,7 @@ enum session_wake session_wait(struct session *session, struct pollfd *fds, size
 		uint64_t end_ns = MIN(session->end_ns, signal_deadline_ns(session));
 		uint64_t due = MIN(session->next_tick_ns, end_ns);
 
-		session->fds[POLL_SIGNALS] = (struct pollfd){ session->signals, POLLIN, 0 };
+		session->fds[POLL_SIGNALS] = (struct pollfd){ session->signals.fd, POLLIN, 0 };
 		session->fds[POLL_CONTROL] = (struct pollfd){ control, POLLIN, 0 };
 		session->fds[POLL_REGIONS] =
 			(struct pollfd){ region_server_fd(session->regions), POLLIN, 0 };
@@ -512,7 +457,7 @@ int session_event_cpu(const struct session *session, size_t event)
 
 bool session_interrupted(const struct session *session)
 {
-	return session->interrupted_ns;
+	return session->signals.interrupted_ns;
 }
 
 static void stop_job(const struct session *session)
@@ -538,16 +483,7 @@ int session_finish(struct session *session)
 	session->ranks = NULL;
 	if (job->pid && !job_has_ended(job) && session->limit)
 		stop_job(session);
-	while (job->pid) {
-		struct pollfd signals = { session->signals, POLLIN, 0 };
-		int ending;
-
-		if (!poll(&signals, 1, job->signals_due_ns ? JOB_SIGNAL_DELAY_MS : -1))
-			job_pass_signals(job);
-		ending = take_signals(session);
-		if (!job_has_ended(job) && ending)
-			job_abandon(job, ending);
-	}
+	signals_wait_for_job(&session->signals, job);
 	return job->status;
 }
 
@@ -560,8 +496,7 @@ int session_close(struct session *session)
 	counters_close(session->counters);
 	status = session_finish(session);
 	control_close(session->control);
-	if (session->signals >= 0)
-		close(session->signals);
+	signals_close(&session->signals);
 	free(session->fds);
 	free(session->fresh);
 	free(session->enabled);
