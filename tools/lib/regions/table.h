@@ -5,6 +5,7 @@
  * The first process to enter a region reads the counters, and the last to leave reads them again
  * and adds the difference to the region's total. Each change takes effect with a single store, so a
  * process can be killed at any instruction, and cspmu can copy a region without taking the lock.
+ * Under the lock, an atomic member is changed as "x = x + 1": that is one store, and cheaper than "x++".
  *
  * The job can write anything here. Sizes, indexes and descriptors are therefore kept in a private
  * struct table_access, and nothing in the table is used as one without a bound.
