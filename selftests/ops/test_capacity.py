@@ -107,6 +107,8 @@ def test_the_file_goes_before_the_firmware(server):
     "socket,capacity\n1,372.5GB/s\n0,384GB/s\n",
     '"socket";"rate"\n"0";"384 GBps"\n"1";"372,5 GB/s"\n',
     "0,384,GB/s\n1,372.5,GB/s\n,,\n",
+    "GH200 nodes, measured 2026-12-01,\nsep=,\n\nsocket,capacity,remarks\n0,384GB/s\n1,372.5GB/s\n",
+    "capacity,socket\n384GB/s,0\n372.5 GB/s,1\n",
     "0 384e9\n1 372500000000\n2 1GB/s\n",
 ])
 def test_the_file_as_people_write_it(server, text):
@@ -131,6 +133,12 @@ def test_binary_units_and_both_parts_of_a_link(server):
     ("1e99GB/s", "1000 TB/s"),
     ("384GB/s 372GB/s", "follows the rate"),
     ("c3c 450GB/s", "not known"),
+    ("sockt0 384Gb/s\n1 372GB/s", ':1: cannot use "sockt0 384Gb/s"'),
+    ("drum 384e9\n1 372GB/s", "not known"),
+    ("0 384GB/s\none is slower", ":2: "),
+    ("\nfast", ':2: cannot use "fast"'),
+    ("0 384GB/s 1", "follows the rate"),
+    ("384GB/s 1 TB/s", "follows the rate"),
     ("c2c0", "no rate"),
     ("0 384GB/s\n0 372GB/s", "another rate"),
     ("1 384GB/s\n2 384GB/s", "sockets count from 0"),

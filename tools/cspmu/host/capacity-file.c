@@ -12,6 +12,8 @@
 #define HEADING "# Socket, and the most that its DRAM can carry. See cspmu-calibrate(1).\n"
 #define DIGITS "0123456789"
 
+static const char unknown_word[] = "it has a word that is not known";
+
 void capacities_add(struct capacities *capacities, const char *name, int socket, uint64_t rate,
 		    enum capacity_source source)
 {
@@ -72,6 +74,14 @@ static const char *next_link(const char *word, size_t *position)
 	return NULL;
 }
 
+static bool is_lone_digit(const char *text)
+{
+	const char *after = text + 1;
+
+	return isdigit((unsigned char)*text) && strchr(RATE_SEPARATORS, *after) &&
+	       !rate_take_unit(&after);
+}
+
 /*
  * A single digit before the rate is a socket. "1,200 GB/s" is one number, though, unless the file has
  * shown that it puts commas between its columns.
@@ -80,8 +90,7 @@ static bool take_socket(const char **text, bool comma_columns, int *socket)
 {
 	const char *digit = *text, *after = digit + 1;
 
-	if (!isdigit((unsigned char)*digit) || !*after || !strchr(RATE_SEPARATORS, *after) ||
-	    rate_take_unit(&after))
+	if (!is_lone_digit(digit) || !*after)
 		return false;
 	if (*after == ',' && isdigit((unsigned char)after[1]) && *digit != '0' && !comma_columns)
 		return false;
@@ -114,7 +123,9 @@ static const char *parse_line(const char *start, bool *comma_columns, struct cap
 	*line = (struct capacity_line){ .socket = EVERY_SOCKET };
 	while (!fault && *(text += strspn(text, RATE_SEPARATORS))) {
 		if (!strchr(DIGITS ".-", *text))
-			fault = take_word(&text, line) ? NULL : "it has a word that is not known";
+			fault = take_word(&text, line) ? NULL : unknown_word;
+		else if (line->rate && line->socket < 0 && is_lone_digit(text))
+			line->socket = *text++ - '0';
 		else if (line->rate)
 			fault = "something follows the rate";
 		else if (line->socket >= 0 || !take_socket(&text, *comma_columns, &line->socket))
@@ -141,26 +152,54 @@ static const char *add_figure(struct capacities *file, const char *name,
 	return NULL;
 }
 
+/* Whether a line may have been meant to give a rate, however it is misspelt. */
+static bool mentions_rate(const char *start)
+{
+	char *line = settings_line(start);
+	const char *digit = strpbrk(line, DIGITS);
+	bool found = digit && strcasestr(digit, "/s");
+	uint64_t rate;
+
+	for (; digit && !found; digit = strpbrk(digit + strspn(digit, DIGITS), DIGITS))
+		found = !rate_take(&(const char *){ digit }, &rate);
+	free(line);
+	return found;
+}
+
+static int refuse_line(const char *path, size_t number, const char *text, const char *fault)
+{
+	return fail(
+		"%s:%zu: cannot use \"%.*s\": %s; a line is \"384GB/s\" for every socket, or \"1 384GB/s\" for one",
+		path, number, (int)MIN(strcspn(text, "\r\n"), 60), text, fault);
+}
+
+/* Other words are a title if they stand before the first figure, and there is one. */
 static int parse_file(struct capacities *file, const char *text, const char *path,
 		      enum capacity_source source)
 {
 	bool comma_columns = false;
+	const char *title = NULL;
+	size_t title_number = 0;
 
 	for (size_t number = 1; *text; text += settings_line_length(text), number++) {
 		struct capacity_line line;
 		const char *fault = parse_line(text, &comma_columns, &line), *link;
 		size_t position = 0;
 
+		if (fault == unknown_word && !file->count && !mentions_rate(text)) {
+			title = text;
+			title_number = number;
+			continue;
+		}
 		if (!fault && line.rate && !*line.link)
 			fault = add_figure(file, CAPACITY_DRAM, &line, source);
 		while (!fault && *line.link && (link = next_link(line.link, &position)))
 			fault = add_figure(file, link, &line, source);
 		if (fault)
-			return fail(
-				"%s:%zu: cannot use \"%.*s\": %s; a line is \"384GB/s\" for every socket, or \"1 384GB/s\" for one",
-				path, number, (int)MIN(strcspn(text, "\r\n"), 60), text, fault);
+			return refuse_line(path, number, text, fault);
 	}
-	return EXIT_DONE;
+	return title && !file->count ? refuse_line(path, title_number, title, unknown_word) :
+				       EXIT_DONE;
 }
 
 /* One file may serve larger machines too, but not if it counts its sockets from 1. */
