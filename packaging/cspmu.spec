@@ -60,6 +60,7 @@ still gets the counters whenever this module cannot load.
 
 %package report
 Summary:        Reader of perf.data files for cspmu
+Requires:       capstone
 
 %description report
 The program behind "cspmu report". It shows the counts, samples and CoreSight

@@ -168,6 +168,7 @@ def test_the_native_packages_run_and_missing_headers_are_named(system: CleanRoot
     said = system.apt_install(system.download(*debs(build, "all", ["cspmu-dkms", "python3-cspmu"]),
                                               *debs(build, apt.host_arch(), BINARY)))
     assert "no module was built" in said
+    assert "libcapstone" in system.output("dpkg-query -W -f '${Depends}' cspmu-report")
     check_tools(system)
 
 

@@ -70,3 +70,4 @@ def test_no_file_needs_a_newer_glibc_or_smaller_pages(build, tmp_path):
                              capture_output=True, text=True).stdout
     assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", headers))) <= 31
     assert set(re.findall(r"^ +LOAD .* (\w+)$", headers, re.M)) == {"0x10000"}
+    assert len(list(top.glob("lib/cspmu/libcapstone.so.*"))) == 1, "the reporter loads it late"

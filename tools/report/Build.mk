@@ -12,7 +12,7 @@ REPORT_OBJECTS := $(call objects,$(sort $(shell find tools/report -name '*.c')))
 REPORT_DECODER := $(call objects,$(wildcard tools/report/trace/decoder/*.c))
 REPORT_NO_DECODER := $(call objects,tools/report/trace/no_decoder.c)
 REPORT_FLAGS := -Itools/report -pthread
-REPORT_LIBS = -ldw -lelf $(PERFDATA_LIBS) -ltraceevent -liberty -lcapstone $(OPENCSD_LIBS) -pthread
+REPORT_LIBS = -ldw -lelf $(PERFDATA_LIBS) -ltraceevent -liberty -ldl $(OPENCSD_LIBS) -pthread
 
 PRODUCTS += $(O)/cspmu-report
 SANITIZED += $(O)/cspmu-report

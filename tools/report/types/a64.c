@@ -2,8 +2,11 @@
 /*
  * Decoding A64 with Capstone, version 4 or 5. Its lists of written registers are not used, because
  * they have faults: CMP is said to write its first operand, and SVC to write x30 but not x0.
+ *
+ * The library is loaded only here. Relocating its tables takes 3 MiB, which few reports need.
  */
 #include <capstone/capstone.h>
+#include <dlfcn.h>
 #include <endian.h>
 #include <string.h>
 
@@ -13,7 +16,15 @@
 
 #define CALLER_SAVED (((1U << A64_FIRST_CALLEE_SAVED) - 1) | 1U << A64_LR)
 
+#define QUOTED(text) #text
+#define LIBRARY_NAME(major) "libcapstone.so." QUOTED(major)
+
+/* The library's function cs_<name>, with its own type. */
+#define CAPSTONE(decoder, name) ((typeof(&cs_##name))dlsym((decoder)->library, "cs_" #name))
+
 struct a64_decoder {
+	void *library;
+	typeof(&cs_disasm_iter) disassemble;
 	csh handle;
 	cs_insn *decoded;
 };
@@ -21,12 +32,17 @@ struct a64_decoder {
 struct a64_decoder *a64_decoder_new(void)
 {
 	struct a64_decoder *decoder = xcalloc(1, sizeof(*decoder));
-	cs_err error = cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &decoder->handle);
+	cs_err error;
 
+	decoder->library = dlopen(LIBRARY_NAME(CS_API_MAJOR), RTLD_LAZY);
+	if (!decoder->library)
+		die("finding data types needs the library Capstone: %s", dlerror());
+	error = CAPSTONE(decoder, open)(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &decoder->handle);
 	if (error)
-		die("Capstone cannot decode A64: %s", cs_strerror(error));
-	cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
-	decoder->decoded = cs_malloc(decoder->handle);
+		die("Capstone cannot decode A64: %s", CAPSTONE(decoder, strerror)(error));
+	CAPSTONE(decoder, option)(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
+	decoder->disassemble = CAPSTONE(decoder, disasm_iter);
+	decoder->decoded = CAPSTONE(decoder, malloc)(decoder->handle);
 	if (!decoder->decoded)
 		die("out of memory");
 	return decoder;
@@ -34,8 +50,9 @@ struct a64_decoder *a64_decoder_new(void)
 
 void a64_decoder_free(struct a64_decoder *decoder)
 {
-	cs_free(decoder->decoded, 1);
-	cs_close(&decoder->handle);
+	CAPSTONE(decoder, free)(decoder->decoded, 1);
+	CAPSTONE(decoder, close)(&decoder->handle);
+	dlclose(decoder->library);
 	free(decoder);
 }
 
@@ -395,7 +412,7 @@ static void decode(struct a64_decoder *decoder, const u8 *code, u64 address,
 	word = le32toh(word);
 	if (a64_decode_extension(word, instruction))
 		return;
-	if (!cs_disasm_iter(decoder->handle, &code, &size, &address, decoder->decoded)) {
+	if (!decoder->disassemble(decoder->handle, &code, &size, &address, decoder->decoded)) {
 		instruction->written = could_write(word);
 		return;
 	}
