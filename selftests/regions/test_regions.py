@@ -360,7 +360,7 @@ def start_rank(shell, rank, command, launcher="slurm", count=2, job=0, user=Fals
 
 
 def await_measuring_rank(shell):
-    shell.output("until grep -q @cspmu-stat /proc/net/unix; do sleep .05; done")
+    shell.output("until grep -Eq '@cspmu-(stat|record)' /proc/net/unix; do sleep .05; done")
 
 
 @pytest.mark.parametrize("launcher", LAUNCHERS)
@@ -407,6 +407,26 @@ def test_failure_of_the_measuring_rank_is_not_kept_from_the_launcher(shell):
     assert result.status == 3 and left_open(regions(result.stdout)) == {"a"}
     other.signal(signal.SIGTERM)
     assert other.wait().status == 128 + signal.SIGTERM
+
+
+@pytest.mark.parametrize("launcher, command, last_words", [
+    ("mpich", STAT, '"region":"a"'), ("open-mpi", "cspmu record -M dram_read", "wrote")])
+def test_a_failure_reaches_the_launcher_only_once_the_results_are_out(shell, launcher, command,
+                                                                      last_words):
+    first = start_rank(shell, 0, f"{command} -- marks await:heard >said 2>&1", launcher)
+    await_measuring_rank(shell)
+    other = start_rank(shell, 1, f"{command} -- marks +a =1 -a exit:3; echo status $?; cat said; "
+                       "touch heard", launcher).wait()
+    assert other.stdout.startswith("status 3\n") and last_words in other.stdout
+    assert "local rank 1 has failed" in other.stdout and first.wait().status == 0
+
+
+def test_under_slurm_the_other_ranks_are_measured_after_a_failure(shell):
+    first = start_rank(shell, 0, f"{STAT} -- marks await:heard +a =1 -a")
+    await_measuring_rank(shell)
+    assert start_rank(shell, 1, f"{STAT} -- false; touch heard").wait().status == 0
+    result = first.wait()
+    assert lines(regions(result.stdout)) == {"a": (1, 1)} and result.stderr == ""
 
 
 def test_all_ranks_fail_at_once_if_nothing_can_be_measured(shell):
@@ -465,6 +485,15 @@ def test_open_mpis_signals_reach_each_rank_once_and_stat_prints_once(shell):
     assert sorted(shell.output("cat got").split()) == ["0", "1"]
     assert [(row["calls"], row["bytes"]) for row in parse(result.stdout)] == [
         (None, 2 * LINE), (2, 2 * LINE)]
+
+
+def test_open_mpi_keeps_the_rows_and_names_the_signal_when_a_rank_crashes(shell):
+    rank = ("[ $OMPI_COMM_WORLD_RANK = 0 ] && exec $@ marks await:never; "
+            "until grep -q @cspmu-stat /proc/net/unix; do sleep .05; done; "
+            "exec $@ sh -c 'marks +a =1 -a; kill -SEGV $$'")
+    result = shell.run(f"{MPIRUN} -n 2 sh -c {shlex.quote(rank)} sh {STAT} --")
+    assert result.status == 128 + signal.SIGSEGV and "on signal 11" in result.stderr + result.stdout
+    assert lines(regions(result.stdout)) == {"a": (1, 1)}
 
 
 def test_step_that_slurm_ends_keeps_its_regions(shell):

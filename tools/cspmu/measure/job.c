@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -170,7 +171,24 @@ bool job_has_ended(struct job *job)
 	if (!job->pid || waitpid(job->pid, &status, WNOHANG) <= 0)
 		return false;
 	finish(job, shell_status(status));
+	job->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	return true;
+}
+
+void job_end_alike(const struct job *job)
+{
+	sigset_t fatal;
+
+	if (job->fatal_signal) {
+		/* Our core dump could take the place of the job's. */
+		prctl(PR_SET_DUMPABLE, 0);
+		signal(job->fatal_signal, SIG_DFL);
+		sigemptyset(&fatal);
+		sigaddset(&fatal, job->fatal_signal);
+		sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+		raise(job->fatal_signal);
+	}
+	exit(job->status);
 }
 
 void job_abandon(struct job *job, int number)

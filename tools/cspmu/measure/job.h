@@ -16,6 +16,7 @@
  * @name: the command's first word
  * @pid: its process, or 0 if it is not running
  * @status: once it has ended, its exit status as a shell gives it
+ * @fatal_signal: and the signal that killed it, or 0
  * @signals_due_ns: when to call job_pass_signals(), on CLOCK_MONOTONIC; 0 if none is held
  * @held: the signals that wait for that
  * @witness: a process that shows which of them the job got too, or 0
@@ -25,6 +26,7 @@ struct job {
 	const char *name;
 	pid_t pid;
 	int status;
+	int fatal_signal;
 	uint64_t signals_due_ns;
 	sigset_t held;
 	pid_t witness;
@@ -53,6 +55,8 @@ int job_start(struct job *job, char *const *words, const struct job_setting *set
 int job_execute(char *const *words, const struct job_setting *setting);
 /* Whether it has ended since the last call. */
 bool job_has_ended(struct job *job);
+/* End this process as the job has ended, by the same signal or with the same status. */
+__attribute__((noreturn)) void job_end_alike(const struct job *job);
 /* Stop looking after a job that still runs, because of the signal @number. */
 void job_abandon(struct job *job, int number);
 

@@ -89,18 +89,6 @@ struct session {
 	size_t nr_fds;
 };
 
-int session_join_ranks(const char *subcommand, struct session_command *command)
-{
-	struct job_setting setting = { .divert_output = command->divert_output };
-	char *variable;
-	enum rank_role role = ranks_join(subcommand, &command->ranks, &variable);
-
-	setting.variable = variable;
-	if (role == RANK_JOINED)
-		exit(command->words[0] ? job_execute(command->words, &setting) : EXIT_DONE);
-	return role == RANK_MEASURES ? EXIT_DONE : EXIT_FAILED;
-}
-
 struct session *session_open(const struct plan *plan, const char *sysfs)
 {
 	struct session *session = xcalloc(1, sizeof(*session));
@@ -379,7 +367,7 @@ static bool take_events(struct session *session, uint64_t now)
 		ranks_serve(session->ranks);
 	if (obey_signals(session, now))
 		return true;
-	if (session->job_has_ended && !ranks_are_running(session->ranks))
+	if (ranks_are_over(session->ranks, session->job_has_ended))
 		return true;
 	if (!session->limit && now >= next_switch_ns(session))
 		take_switch(session);
@@ -460,6 +448,11 @@ bool session_interrupted(const struct session *session)
 	return session->signals.interrupted_ns;
 }
 
+bool session_reached_limit(const struct session *session)
+{
+	return session->limit;
+}
+
 static void stop_job(const struct session *session)
 {
 	const struct job *job = &session->job;
@@ -483,7 +476,7 @@ int session_finish(struct session *session)
 	session->ranks = NULL;
 	if (job->pid && !job_has_ended(job) && session->limit)
 		stop_job(session);
-	signals_wait_for_job(&session->signals, job);
+	signals_wait_for_job(&session->signals, job, true);
 	return job->status;
 }
 

@@ -105,7 +105,7 @@ struct session;
 
 /*
  * Under a launcher that starts several ranks on this node, only one measures, and this returns there
- * with an exit status. Every other rank becomes its command here, or exits. Call it before opening
+ * with an exit status. Every other rank runs its command here, and exits. Call it before opening
  * any counter or file, with the rest of @command filled in.
  */
 int session_join_ranks(const char *subcommand, struct session_command *command);
@@ -132,7 +132,12 @@ const struct session_interval *session_read(struct session *session);
 int session_event_cpu(const struct session *session, size_t event);
 /* Whether a signal has come that asks a program to end. */
 bool session_interrupted(const struct session *session);
-/* Wait for the command, which a limit of the timing or "stop" ends. Returns its status. */
+/* Whether a limit of the timing or "stop" has ended the measurement. */
+bool session_reached_limit(const struct session *session);
+/*
+ * Wait for the command, which is stopped if a limit was reached, and return its status. Have the results
+ * out before: a rank that has failed now ends, and its launcher may then kill us.
+ */
 int session_finish(struct session *session);
 /* Stop counting, then do the same. */
 int session_close(struct session *session);

@@ -78,7 +78,7 @@ int signals_take(struct signals *signals, struct job *job)
 	return ending;
 }
 
-void signals_wait_for_job(struct signals *signals, struct job *job)
+void signals_wait_for_job(struct signals *signals, struct job *job, bool may_abandon)
 {
 	while (job->pid) {
 		struct pollfd readable = { signals->fd, POLLIN, 0 };
@@ -87,7 +87,7 @@ void signals_wait_for_job(struct signals *signals, struct job *job)
 		if (!poll(&readable, 1, job->signals_due_ns ? JOB_SIGNAL_DELAY_MS : -1))
 			job_pass_signals(job);
 		ending = signals_take(signals, job);
-		if (!job_has_ended(job) && ending)
+		if (!job_has_ended(job) && ending && may_abandon)
 			job_abandon(job, ending);
 	}
 }

@@ -24,8 +24,8 @@ bool signals_open(struct signals *signals);
 const sigset_t *signals_catch(const struct signals *signals, bool for_job);
 /* Hold those that have come for @job, if it runs. Returns one that asks a program to end, or 0. */
 int signals_take(struct signals *signals, struct job *job);
-/* Pass them on until @job has ended. One that asks a program to end also ends the wait. */
-void signals_wait_for_job(struct signals *signals, struct job *job);
+/* Pass them on until @job has ended or, if @may_abandon, until one asks a program to end. */
+void signals_wait_for_job(struct signals *signals, struct job *job, bool may_abandon);
 void signals_close(struct signals *signals);
 
 #endif

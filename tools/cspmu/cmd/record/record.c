@@ -338,8 +338,10 @@ static int record(struct recorder *run)
 	if (run->profile)
 		profile_switch(run->profile, false);
 	/* A limit of the timing ends the command here, which should not wait for the symbols. */
-	own = session_close(run->session);
+	if (session_reached_limit(run->session))
+		session_finish(run->session);
 	status = status ?: finish_file(run);
+	own = session_close(run->session);
 	profile_free(run->profile);
 	archiver_free(run->sampling.archiver);
 	writer_free(run->writer);

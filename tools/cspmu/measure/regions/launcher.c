@@ -52,10 +52,11 @@ static struct local_rank find_rank(void)
 		int here;
 		const char *everywhere;
 		bool needs_stand_in;
+		bool ends_failed_job;
 	} launchers[] = {
 		{ "OMPI_COMM_WORLD_LOCAL_RANK", number_in("OMPI_COMM_WORLD_LOCAL_SIZE"),
-		  "OMPI_COMM_WORLD_SIZE", true },
-		{ "MPI_LOCALRANKID", number_in("MPI_LOCALNRANKS"), "PMI_SIZE" },
+		  "OMPI_COMM_WORLD_SIZE", true, true },
+		{ "MPI_LOCALRANKID", number_in("MPI_LOCALNRANKS"), "PMI_SIZE", false, true },
 		{ "SLURM_LOCALID", slurm_tasks_here(), "SLURM_STEP_NUM_TASKS" },
 	};
 
@@ -65,7 +66,8 @@ static struct local_rank find_rank(void)
 		if (rank >= 0)
 			return (struct local_rank){ rank, here,
 						    number_in(launchers[i].everywhere) > here,
-						    launchers[i].needs_stand_in };
+						    launchers[i].needs_stand_in,
+						    launchers[i].ends_failed_job };
 	}
 	return (struct local_rank){ -1, -1 };
 }

@@ -11,6 +11,7 @@
  * @count: how many there are, or -1 if the launcher does not say
  * @spans_nodes: the job has ranks on other nodes too
  * @needs_stand_in: see stand-in.h. Slurm would kill a measurement that outlasted the node's ranks.
+ * @ends_failed_job: when a rank fails, the launcher kills the others and drops their output
  * @job: a hash that they share, and other jobs do not
  * @pmi_fd: the connection to MPICH's launcher that it has inherited, or -1
  */
@@ -19,6 +20,7 @@ struct local_rank {
 	int count;
 	bool spans_nodes;
 	bool needs_stand_in;
+	bool ends_failed_job;
 	uint64_t job;
 	int pmi_fd;
 };

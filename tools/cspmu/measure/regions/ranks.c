@@ -22,8 +22,10 @@
 
 /* How long to wait for ranks that the launcher has announced, which may not run cspmu at all. */
 #define ARRIVAL_SECONDS 10
-/* How long the end of our own command may be kept from the launcher, while other ranks run. */
+/* How long the end of a rank's command may be kept from the launcher, while other ranks run. */
 #define LINGER_SECONDS 5
+/* How long a rank that has failed waits in all, as a recording's symbols may take a while. */
+#define RESULTS_SECONDS 60
 /* A rank that has taken the name begins to listen a moment later. */
 #define MOST_TRIES 1000
 #define TRY_AGAIN_US 10000
@@ -45,23 +47,35 @@ enum rank_verdict {
 };
 
 /**
+ * struct rank_request - what a rank tells the one that measures
+ * @rank: its local rank
+ * @has_failed: it does not ask to join, but says that its command has failed
+ */
+struct rank_request {
+	int rank;
+	int has_failed;
+};
+
+/**
  * struct rank_answer - what the measuring rank tells another
  * @verdict: an enum rank_verdict
  * @variable: for the command's environment, or empty
  */
 struct rank_answer {
 	uint8_t verdict;
-	char variable[127];
+	char variable[RANK_VARIABLE_SIZE];
 };
 
 /**
  * struct other_rank - a rank that has connected to us
  * @rank: its local rank
- * @connection: -1 once it has been told to run
+ * @pid: its process
+ * @connection: -1 from when it is told to run until it says that it has failed
  * @watch: readable once its command has ended; -1 if it is not running
  */
 struct other_rank {
 	int rank;
+	pid_t pid;
 	int connection;
 	int watch;
 };
@@ -75,8 +89,10 @@ struct other_rank {
  * @nr_running: how many of them are part of this measurement, and have not ended
  * @answer: what they are told
  * @stand_in: the process that the launcher watches, if that is not this one; else 0
- * @status: that of our own command, or -1 until it has ended
- * @linger_timer: -1, or readable LINGER_SECONDS after that
+ * @own_has_ended: our own command has
+ * @failed_rank: the first whose command has failed, or -1
+ * @linger_timer: -1, or readable LINGER_SECONDS after either
+ * @given_up: that time has passed since a failure
  */
 struct ranks {
 	struct local_rank self;
@@ -86,8 +102,10 @@ struct ranks {
 	size_t nr_running;
 	struct rank_answer answer;
 	pid_t stand_in;
-	int status;
+	bool own_has_ended;
+	int failed_rank;
 	int linger_timer;
+	bool given_up;
 };
 
 bool ranks_are_several(void)
@@ -120,17 +138,17 @@ static void stop_watching(struct ranks *ranks, struct other_rank *other)
 	ranks->nr_running--;
 }
 
-/* -1 if the connection is not from a rank of our user's. */
-static int receive_rank(int connection)
+/* Its rank is -1 if the connection is not from a rank of our user's. */
+static struct rank_request receive_request(int connection)
 {
 	struct pollfd readable = { connection, POLLIN };
-	int rank;
+	struct rank_request request;
 
 	if (cspmu__socket_peer(connection).uid != geteuid() ||
 	    poll(&readable, 1, ARRIVAL_SECONDS * 1000) != 1 ||
-	    recv(connection, &rank, sizeof(rank), 0) != sizeof(rank))
-		return -1;
-	return rank;
+	    recv(connection, &request, sizeof(request), 0) != sizeof(request))
+		return (struct rank_request){ -1 };
+	return request;
 }
 
 static const struct other_rank *find_rank(const struct ranks *ranks, int rank)
@@ -146,24 +164,22 @@ static bool is_running(const struct other_rank *other)
 	return other->watch >= 0 && !poll(&(struct pollfd){ other->watch, POLLIN }, 1, 0);
 }
 
-static void admit(struct ranks *ranks, int connection)
+static void admit(struct ranks *ranks, int connection, int rank)
 {
-	int rank = receive_rank(connection);
 	const struct other_rank *earlier = find_rank(ranks, rank);
 	bool ours = rank == ranks->self.rank;
 	struct other_rank *other;
 
-	if (rank < 0 || (ours && ranks->status < 0) || (earlier && is_running(earlier))) {
+	if (rank < 0 || (ours && !ranks->own_has_ended) || (earlier && is_running(earlier))) {
 		send_answer(&connection, &(struct rank_answer){ VERDICT_ELSEWHERE });
 		return;
 	}
 	other = ARRAY_APPEND(ranks->others, ranks->nr_others);
-	*other = (struct other_rank){ rank, connection, -1 };
+	*other = (struct other_rank){ rank, cspmu__socket_peer(connection).pid, connection, -1 };
 	/* It has gone on to a script's next measurement, and waits unanswered for this one to end. */
 	if (ours || earlier)
 		return;
-	other->watch = peers_watch_process(&ranks->peers, cspmu__socket_peer(connection).pid,
-					   ranks->nr_others - 1);
+	other->watch = peers_watch_process(&ranks->peers, other->pid, ranks->nr_others - 1);
 	if (other->watch >= 0)
 		ranks->nr_running++;
 	else if (errno != ESRCH)
@@ -172,26 +188,63 @@ static void admit(struct ranks *ranks, int connection)
 	send_answer(&other->connection, &ranks->answer);
 }
 
-/* The other ranks may be waiting for ours, and only the launcher can end them. */
+/* The ranks that still run may be waiting for one that has ended, and only the launcher can end them. */
 static void stop_lingering(struct ranks *ranks)
 {
+	size_t running = ranks->nr_running + !ranks->own_has_ended;
+
 	peers_unwatch(&ranks->peers, ranks->linger_timer);
 	ranks->linger_timer = -1;
-	if (!ranks->status) {
+	if (ranks->failed_rank < 0) {
 		stand_in_dismiss(ranks->stand_in);
 		return;
 	}
-	if (ranks->nr_running)
-		warning("the command of the rank that measures has failed, so the measurement ends while %zu other rank%s on this node still run%s",
-			ranks->nr_running, ranks->nr_running == 1 ? "" : "s",
-			ranks->nr_running == 1 ? "s" : "");
-	for (size_t i = 0; i < ranks->nr_others; i++)
-		stop_watching(ranks, &ranks->others[i]);
+	if (running)
+		warning("the command of local rank %d has failed, so the measurement ends while %zu other rank%s on this node still run%s",
+			ranks->failed_rank, running, running == 1 ? "" : "s",
+			running == 1 ? "s" : "");
+	ranks->given_up = true;
+}
+
+/* The command of @rank has ended. The time runs from the first failure, if there is one. */
+static void linger(struct ranks *ranks, int rank, bool has_failed)
+{
+	struct itimerspec wait = { .it_value.tv_sec = LINGER_SECONDS };
+
+	if (ranks->failed_rank >= 0)
+		return;
+	if (has_failed)
+		ranks->failed_rank = rank;
+	if (ranks->linger_timer < 0)
+		ranks->linger_timer =
+			peers_watch(&ranks->peers, timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
+				    LINGER_TIMER_TAG);
+	if (timerfd_settime(ranks->linger_timer, 0, &wait, NULL))
+		stop_lingering(ranks);
+}
+
+/* The rank waits until the connection is closed. One of an earlier measurement's need not. */
+static void take_failure(struct ranks *ranks, int connection)
+{
+	pid_t pid = cspmu__socket_peer(connection).pid;
+
+	for (size_t i = 0; i < ranks->nr_others; i++) {
+		struct other_rank *other = &ranks->others[i];
+
+		if (other->pid != pid || other->connection >= 0)
+			continue;
+		other->connection = connection;
+		stop_watching(ranks, other);
+		linger(ranks, other->rank, true);
+		return;
+	}
+	close(connection);
 }
 
 void ranks_serve(struct ranks *ranks)
 {
 	uint32_t tags[PEERS_AT_ONCE];
+	struct rank_request request;
 	int connection;
 
 	if (!ranks)
@@ -203,8 +256,13 @@ void ranks_serve(struct ranks *ranks)
 			stop_watching(ranks, &ranks->others[tags[i]]);
 	}
 	connection = peers_accept(&ranks->peers);
-	if (connection >= 0)
-		admit(ranks, connection);
+	if (connection < 0)
+		return;
+	request = receive_request(connection);
+	if (request.has_failed)
+		take_failure(ranks, connection);
+	else
+		admit(ranks, connection, request.rank);
 }
 
 /* A short command could otherwise be over before a late rank came, which would then measure again. */
@@ -226,6 +284,11 @@ static void await_ranks(struct ranks *ranks)
 	}
 }
 
+static void send_request(int connection, struct rank_request request)
+{
+	send(connection, &request, sizeof(request), MSG_NOSIGNAL);
+}
+
 /* Leaves the last answer in @answer, and returns its verdict. */
 static enum rank_verdict ask_to_join(const char *name, int rank, struct rank_answer *answer)
 {
@@ -237,7 +300,7 @@ static enum rank_verdict ask_to_join(const char *name, int rank, struct rank_ans
 	answer->verdict = VERDICT_ELSEWHERE;
 	if (cspmu__socket_peer(connection).uid == geteuid()) {
 		answer->verdict = VERDICT_NONE;
-		send(connection, &rank, sizeof(rank), MSG_NOSIGNAL);
+		send_request(connection, (struct rank_request){ rank });
 		do
 			length = recv(connection, answer, sizeof(*answer), 0);
 		while (length < 0 ? errno == EINTR || errno == EAGAIN :
@@ -277,34 +340,36 @@ static bool meet_at(const char *name, struct ranks *ranks, enum rank_role *role)
 	return false;
 }
 
-static enum rank_role meet(const char *subcommand, struct ranks *ranks)
+/* Leaves the socket's name in @joined. */
+static enum rank_role meet(const char *subcommand, struct ranks *ranks, struct joined_rank *joined)
 {
 	for (int i = 0; i < MOST_NAMES; i++) {
-		char *name = xasprintf("cspmu-%s-%u-%016" PRIx64 "-%d", subcommand, geteuid(),
-				       ranks->self.job, i);
 		enum rank_role role;
-		bool met = meet_at(name, ranks, &role);
 
-		free(name);
-		if (met)
+		snprintf(joined->socket, sizeof(joined->socket), "cspmu-%s-%u-%016" PRIx64 "-%d",
+			 subcommand, geteuid(), ranks->self.job, i);
+		if (meet_at(joined->socket, ranks, &role))
 			return role;
 	}
 	note("cannot meet the other ranks: all %d sockets for this job are taken", MOST_NAMES);
 	return RANK_FAILED;
 }
 
-enum rank_role ranks_join(const char *subcommand, struct ranks **measured, char **variable)
+enum rank_role ranks_join(const char *subcommand, struct ranks **measured,
+			  struct joined_rank *joined)
 {
-	struct ranks ranks = { .self = launcher_local_rank(), .status = -1, .linger_timer = -1 };
+	struct ranks ranks = { .self = launcher_local_rank(),
+			       .failed_rank = -1,
+			       .linger_timer = -1 };
 	enum rank_role role;
 
 	*measured = NULL;
-	*variable = NULL;
+	*joined = (struct joined_rank){ ranks.self.rank,
+					.reports_failure = ranks.self.ends_failed_job };
 	if (ranks.self.rank < 0 || ranks.self.count == 1)
 		return RANK_MEASURES;
-	role = meet(subcommand, &ranks);
-	if (role == RANK_JOINED && *ranks.answer.variable)
-		*variable = xstrndup(ranks.answer.variable, sizeof(ranks.answer.variable));
+	role = meet(subcommand, &ranks, joined);
+	memcpy(joined->variable, ranks.answer.variable, sizeof(joined->variable) - 1);
 	if (role != RANK_MEASURES)
 		return role;
 	if (ranks.self.needs_stand_in)
@@ -315,6 +380,19 @@ enum rank_role ranks_join(const char *subcommand, struct ranks **measured, char 
 	*measured = xcalloc(1, sizeof(ranks));
 	**measured = ranks;
 	return role;
+}
+
+void ranks_report_failure(const struct joined_rank *joined)
+{
+	int connection = cspmu__socket_connect(joined->socket, RESULTS_SECONDS);
+
+	if (connection < 0)
+		return;
+	if (cspmu__socket_peer(connection).uid == geteuid()) {
+		send_request(connection, (struct rank_request){ joined->rank, true });
+		TEMP_FAILURE_RETRY(recv(connection, &(char){ 0 }, 1, 0));
+	}
+	close(connection);
 }
 
 void ranks_start(struct ranks *ranks, const char *variable)
@@ -335,26 +413,19 @@ int ranks_fd(const struct ranks *ranks)
 
 void ranks_command_ended(struct ranks *ranks, int status)
 {
-	struct itimerspec wait = { .it_value.tv_sec = LINGER_SECONDS };
-
 	if (!ranks)
 		return;
-	/* MPICH's launcher learns that a rank has gone when its connection closes. */
-	if (ranks->self.pmi_fd >= 0)
+	/* MPICH's launcher learns that a rank has gone when its connection closes. A failure must wait. */
+	if (ranks->self.pmi_fd >= 0 && !status)
 		close(ranks->self.pmi_fd);
-	ranks->self.pmi_fd = -1;
-	ranks->status = status;
-	if (!ranks->nr_running || (!status && !ranks->stand_in))
-		return;
-	ranks->linger_timer = peers_watch(
-		&ranks->peers, timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), LINGER_TIMER_TAG);
-	if (timerfd_settime(ranks->linger_timer, 0, &wait, NULL))
-		stop_lingering(ranks);
+	ranks->own_has_ended = true;
+	if (ranks->nr_running && (status || ranks->stand_in))
+		linger(ranks, ranks->self.rank, status);
 }
 
-bool ranks_are_running(const struct ranks *ranks)
+bool ranks_are_over(const struct ranks *ranks, bool own_has_ended)
 {
-	return ranks && ranks->nr_running;
+	return ranks ? ranks->given_up || (own_has_ended && !ranks->nr_running) : own_has_ended;
 }
 
 void ranks_free(struct ranks *ranks)
