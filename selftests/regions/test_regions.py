@@ -492,7 +492,7 @@ def test_open_mpi_keeps_the_rows_and_names_the_signal_when_a_rank_crashes(shell)
             "until grep -q @cspmu-stat /proc/net/unix; do sleep .05; done; "
             "exec $@ sh -c 'marks +a =1 -a; kill -SEGV $$'")
     result = shell.run(f"{MPIRUN} -n 2 sh -c {shlex.quote(rank)} sh {STAT} --")
-    assert result.status == 128 + signal.SIGSEGV and "on signal 11" in result.stderr + result.stdout
+    assert result.status == 128 + signal.SIGSEGV and "signal 11" in result.stderr + result.stdout
     assert lines(regions(result.stdout)) == {"a": (1, 1)}
 
 

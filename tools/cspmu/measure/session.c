@@ -448,11 +448,6 @@ bool session_interrupted(const struct session *session)
 	return session->signals.interrupted_ns;
 }
 
-bool session_reached_limit(const struct session *session)
-{
-	return session->limit;
-}
-
 static void stop_job(const struct session *session)
 {
 	const struct job *job = &session->job;
@@ -480,13 +475,21 @@ int session_finish(struct session *session)
 	return job->status;
 }
 
+void session_stop(struct session *session)
+{
+	counters_close(session->counters);
+	session->counters = NULL;
+	if (session->limit)
+		session_finish(session);
+}
+
 int session_close(struct session *session)
 {
 	int status;
 
 	if (!session)
 		return EXIT_DONE;
-	counters_close(session->counters);
+	session_stop(session);
 	status = session_finish(session);
 	control_close(session->control);
 	signals_close(&session->signals);

@@ -132,14 +132,14 @@ const struct session_interval *session_read(struct session *session);
 int session_event_cpu(const struct session *session, size_t event);
 /* Whether a signal has come that asks a program to end. */
 bool session_interrupted(const struct session *session);
-/* Whether a limit of the timing or "stop" has ended the measurement. */
-bool session_reached_limit(const struct session *session);
 /*
- * Wait for the command, which is stopped if a limit was reached, and return its status. Have the results
- * out before: a rank that has failed now ends, and its launcher may then kill us.
+ * Wait for the command, which a limit of the timing or "stop" ends, and return its status. Have the
+ * results out before: a rank that has failed now ends, and its launcher may then kill us.
  */
 int session_finish(struct session *session);
-/* Stop counting, then do the same. */
+/* Stop counting for good. If the command is to be ended, also session_finish(). */
+void session_stop(struct session *session);
+/* Do both, and free the session. Returns the command's status. */
 int session_close(struct session *session);
 
 #endif

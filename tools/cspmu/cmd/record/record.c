@@ -338,8 +338,7 @@ static int record(struct recorder *run)
 	if (run->profile)
 		profile_switch(run->profile, false);
 	/* A limit of the timing ends the command here, which should not wait for the symbols. */
-	if (session_reached_limit(run->session))
-		session_finish(run->session);
+	session_stop(run->session);
 	status = status ?: finish_file(run);
 	own = session_close(run->session);
 	profile_free(run->profile);
