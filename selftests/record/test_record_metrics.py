@@ -90,6 +90,17 @@ def test_raw_events_have_counts_and_rates(path):
     assert pick(rows(path, "--timeline", "-M", "pmu_1/*"), "count") == [(1,), (2,)]
 
 
+@pytest.mark.parametrize("count, running, note", [
+    (5, SECOND // 8, "in 12.5% of the time; scales to 40"),
+    (0, SECOND - 1, "in 99.9% of the time; scales to 0"),
+    (3, SECOND // 256, "in 0.3% of the time; scales to 768"),
+    (2**50, SECOND // 2, f"in 50.0% of the time; scales to {2**51}"),
+])
+def test_a_raw_count_that_took_turns_says_what_it_scales_to(path, count, running, note):
+    made(path, [[(count, SECOND, running)]], raw=True)
+    assert report("-i", path, "--timeline").stdout.rstrip().endswith(note)
+
+
 def test_diff_pairs_rows_by_their_labels(tmp_path):
     before = made(tmp_path / "a", [[100, 0, 8], [300, 0, 8]], BOTH)
     after = made(tmp_path / "b", [[5, 50, 0], [5, 150, 4]],

@@ -4,16 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "decimal.h"
 #include "rows.h"
 #include "text.h"
 
 /* Between a table's columns. */
 #define GAP 2
-/* Any 64-bit number or "%.15g". */
-#define NUMBER_SIZE 32
 #define MOST_DEPTH 16
 /* A buffer has this much room past its end, so that short pieces are copied whole, without a call. */
-#define SPARE NUMBER_SIZE
+#define SPARE DECIMAL_SIZE
 /* The column of a stored cell that is the text of rows_below(). */
 #define BELOW UINT32_MAX
 
@@ -21,12 +20,6 @@ struct buffer {
 	char *bytes;
 	size_t length;
 	size_t room;
-};
-
-/* The @length characters before @text[NUMBER_SIZE]. The rest lets NUMBER_SIZE bytes be copied. */
-struct number {
-	char text[2 * NUMBER_SIZE];
-	size_t length;
 };
 
 /**
@@ -110,7 +103,7 @@ struct rows {
 	size_t blanks;
 	struct buffer headings;
 	uint64_t time_ns;
-	struct number time;
+	struct decimal time;
 	struct buffer stored;
 	struct cell *cells;
 	size_t nr_cells;
@@ -491,29 +484,10 @@ void rows_bool(struct rows *rows, bool value)
 		put_word(rows, value ? "true" : "false");
 }
 
-/* @value over 10 to the power of @decimals. printf() would cost more than counting does. */
-static __always_inline void format_fixed(struct number *number, uint64_t value, int decimals,
-					 bool negative)
-{
-	char *end = number->text + NUMBER_SIZE, *start = end;
-
-	for (int i = 0; i < decimals; i++, value /= 10)
-		*--start = '0' + value % 10;
-	if (decimals)
-		*--start = '.';
-	do {
-		*--start = '0' + value % 10;
-		value /= 10;
-	} while (value);
-	if (negative)
-		*--start = '-';
-	number->length = end - start;
-}
-
-static __always_inline void put_number(struct rows *rows, const struct number *number)
+static __always_inline void put_number(struct rows *rows, const struct decimal *number)
 {
 	size_t length = number->length;
-	const char *text = number->text + NUMBER_SIZE - length;
+	const char *text = decimal_text(number);
 
 	if (!is_direct(rows)) {
 		put(rows, text, length, length);
@@ -526,9 +500,9 @@ static __always_inline void put_number(struct rows *rows, const struct number *n
 static __always_inline void put_fixed(struct rows *rows, uint64_t value, int decimals,
 				      bool negative)
 {
-	struct number number;
+	struct decimal number;
 
-	format_fixed(&number, value, decimals, negative);
+	decimal_set(&number, value, decimals, negative);
 	put_number(rows, &number);
 }
 
@@ -554,7 +528,7 @@ void rows_index(struct rows *rows, int64_t value)
 void rows_double(struct rows *rows, double value, const char *shown)
 {
 	bool table = rows->format == ROWS_TABLE;
-	char digits[NUMBER_SIZE];
+	char digits[DECIMAL_SIZE];
 
 	if (skip_hidden(rows))
 		return;
@@ -581,7 +555,7 @@ void rows_time(struct rows *rows, uint64_t ns)
 	bool table = rows->format == ROWS_TABLE;
 
 	if (ns != rows->time_ns || !rows->time.length)
-		format_fixed(&rows->time, table ? ns / NS_PER_MS : ns, table ? 3 : 9, false);
+		decimal_set(&rows->time, table ? ns / NS_PER_MS : ns, table ? 3 : 9, false);
 	rows->time_ns = ns;
 	put_number(rows, &rows->time);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cells.h"
+#include "common/decimal.h"
 
 enum {
 	SOCKET,
@@ -109,30 +110,21 @@ const char *metric_note(char text[METRIC_NOTE_SIZE], const struct metric_row *ro
 	return *text ? text + 2 : text;
 }
 
-/* Like stpcpy(). */
-static char *append_digits(char *text, uint64_t value)
-{
-	if (value >= 10)
-		text = append_digits(text, value / 10);
-	*text++ = '0' + value % 10;
-	*text = '\0';
-	return text;
-}
-
 static const char *count_note(char text[METRIC_NOTE_SIZE], const struct plan_count *count)
 {
-	unsigned int thousandths;
+	struct decimal percent, scaled;
 	double coverage;
 	char *end;
 
 	if (!count->running_ns || count->running_ns >= count->enabled_ns)
 		return count->running_ns ? "" : "not counted";
 	coverage = (double)count->running_ns / count->enabled_ns;
-	/* With hundreds of events taking turns, sprintf() would be most of the cost of an interval. */
-	thousandths = coverage * 1000;
-	end = append_digits(stpcpy(text, "in "), thousandths / 10);
-	end = append_digits(stpcpy(end, "."), thousandths % 10);
-	append_digits(stpcpy(end, "% of the time; scales to "), MIN(count->count / coverage, 1e19));
+	decimal_set(&percent, coverage * 1000, 1, false);
+	decimal_set(&scaled, MIN(count->count / coverage, 1e19), 0, false);
+	end = mempcpy(stpcpy(text, "in "), decimal_text(&percent), percent.length);
+	end = mempcpy(stpcpy(end, "% of the time; scales to "), decimal_text(&scaled),
+		      scaled.length);
+	*end = '\0';
 	return text;
 }
 
