@@ -109,6 +109,8 @@ def test_the_file_goes_before_the_firmware(server):
     "0,384,GB/s\n1,372.5,GB/s\n,,\n",
     "GH200 nodes, measured 2026-12-01,\nsep=,\n\nsocket,capacity,remarks\n0,384GB/s\n1,372.5GB/s\n",
     "capacity,socket\n384GB/s,0\n372.5 GB/s,1\n",
+    "socket,capacity\n0.0,384GB/s\n1.0,372.5GB/s\n",
+    "384GB/s\t0.00\n372.5 GB/s\t1.00",
     "0 384e9\n1 372500000000\n2 1GB/s\n",
 ])
 def test_the_file_as_people_write_it(server, text):
@@ -121,6 +123,11 @@ def test_binary_units_and_both_parts_of_a_link(server):
     assert server.capacities() == 2 * [{"dram": 1.07374, "c2c0": 450, "c2c1": 450}]
 
 
+def test_a_digit_with_a_unit_is_no_socket(server):
+    server.write({FILE: "1.0 TB/s\n1 2.0,TB/s\n"})
+    assert server.capacities() == [{"dram": 1000}, {"dram": 2000}]
+
+
 @pytest.mark.parametrize("text, cause", [
     ("384\n", "needs a unit"),
     ("0 384\n", "needs a unit"),
@@ -128,11 +135,14 @@ def test_binary_units_and_both_parts_of_a_link(server):
     ("384 Gbit/s", "needs a unit"),
     ("1,200 GB/s", "thousands or decimals"),
     ("384.000 MB/s", "thousands or decimals"),
+    ("1.000,5 GB/s", "thousands or decimals"),
     ("0 0GB/s", "above 0"),
     ("-384GB/s", "above 0"),
     ("1e99GB/s", "1000 TB/s"),
     ("384GB/s 372GB/s", "follows the rate"),
     ("c3c 450GB/s", "not known"),
+    ("0,384GB/s,measured in May", "a remark needs # before it"),
+    ("1.5 384GB/s", "needs a unit"),
     ("sockt0 384Gb/s\n1 372GB/s", ':1: cannot use "sockt0 384Gb/s"'),
     ("drum 384e9\n1 372GB/s", "not known"),
     ("0 384GB/s\none is slower", ":2: "),

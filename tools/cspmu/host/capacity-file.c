@@ -12,7 +12,7 @@
 #define HEADING "# Socket, and the most that its DRAM can carry. See cspmu-calibrate(1).\n"
 #define DIGITS "0123456789"
 
-static const char unknown_word[] = "it has a word that is not known";
+static const char unknown_word[] = "it has a word that is not known (a remark needs # before it)";
 
 void capacities_add(struct capacities *capacities, const char *name, int socket, uint64_t rate,
 		    enum capacity_source source)
@@ -74,29 +74,29 @@ static const char *next_link(const char *word, size_t *position)
 	return NULL;
 }
 
-static bool is_lone_digit(const char *text)
+/* Where a digit that stands alone ends, or NULL. */
+static const char *after_lone_digit(const char *text)
 {
 	const char *after = text + 1;
 
-	return isdigit((unsigned char)*text) && strchr(RATE_SEPARATORS, *after) &&
-	       !rate_take_unit(&after);
+	if (!isdigit((unsigned char)*text))
+		return NULL;
+	/* A spreadsheet may write 1 as 1.0 or 1.00, whereas 1.000 may be a thousand. */
+	TAKE_WORD(&after, ".00", ".0");
+	if (!strchr(RATE_SEPARATORS, *after) || rate_take_unit(&(const char *){ after }))
+		return NULL;
+	return after;
 }
 
 /*
  * A single digit before the rate is a socket. "1,200 GB/s" is one number, though, unless the file has
  * shown that it puts commas between its columns.
  */
-static bool take_socket(const char **text, bool comma_columns, int *socket)
+static bool is_socket(const char *digit, const char *after, bool comma_columns)
 {
-	const char *digit = *text, *after = digit + 1;
+	bool within_number = digit[1] == ',' && isdigit((unsigned char)digit[2]) && *digit != '0';
 
-	if (!is_lone_digit(digit) || !*after)
-		return false;
-	if (*after == ',' && isdigit((unsigned char)after[1]) && *digit != '0' && !comma_columns)
-		return false;
-	*socket = *digit - '0';
-	*text = after;
-	return true;
+	return *after && (!within_number || comma_columns);
 }
 
 /* Step over a word that may stand before or after the rate. Returns false for any other. */
@@ -122,14 +122,18 @@ static const char *parse_line(const char *start, bool *comma_columns, struct cap
 
 	*line = (struct capacity_line){ .socket = EVERY_SOCKET };
 	while (!fault && *(text += strspn(text, RATE_SEPARATORS))) {
-		if (!strchr(DIGITS ".-", *text))
+		const char *after_socket = line->socket < 0 ? after_lone_digit(text) : NULL;
+
+		if (!strchr(DIGITS ".-", *text)) {
 			fault = take_word(&text, line) ? NULL : unknown_word;
-		else if (line->rate && line->socket < 0 && is_lone_digit(text))
-			line->socket = *text++ - '0';
-		else if (line->rate)
-			fault = "something follows the rate";
-		else if (line->socket >= 0 || !take_socket(&text, *comma_columns, &line->socket))
-			fault = rate_take(&text, &line->rate);
+		} else if (after_socket &&
+			   (line->rate || is_socket(text, after_socket, *comma_columns))) {
+			line->socket = *text - '0';
+			text = after_socket;
+		} else {
+			fault = line->rate ? "something follows the rate" :
+					     rate_take(&text, &line->rate);
+		}
 	}
 	if (!fault && !line->rate && (line->socket >= 0 || *line->link))
 		fault = "it has no rate";
