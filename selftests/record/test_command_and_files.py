@@ -69,7 +69,8 @@ def test_closed_streams_do_not_lead_messages_into_a_recording(guest, run):
     ("--duration 1h30m", "exit 3", 3)], ids=["killed", "trapped", "in-time"])
 def test_a_limit_says_that_it_stops_the_command_and_keeps_its_status(run, command, limit, script,
                                                                      status):
-    result = run(f"cspmu {command} {EVENT} {limit} -- sh -c '{script}'")
+    # This shell is in the guest's memory, so the clock cannot leap past the limit while it starts.
+    result = run(f"cspmu {command} {EVENT} {limit} -- /busybox/sh -c '{script}'")
     assert result.status == status
     assert ("SIGTERM" in result.stderr and limit.split()[-2] in result.stderr) == (status != 3)
 
