@@ -3,6 +3,8 @@
 #ifndef COMMON_DECIMAL_H
 #define COMMON_DECIMAL_H
 
+#include <string.h>
+
 #include "util.h"
 
 /* Any 64-bit number or "%.15g". */
@@ -37,6 +39,16 @@ static __always_inline void decimal_set(struct decimal *number, uint64_t value, 
 static inline const char *decimal_text(const struct decimal *number)
 {
 	return number->text + DECIMAL_SIZE - number->length;
+}
+
+/* Returns the end, which has no NUL. @to needs room for DECIMAL_SIZE bytes. */
+static __always_inline char *decimal_append(char *to, uint64_t value, int decimals)
+{
+	struct decimal number;
+
+	decimal_set(&number, value, decimals, false);
+	memcpy(to, decimal_text(&number), DECIMAL_SIZE);
+	return to + number.length;
 }
 
 #endif

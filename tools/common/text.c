@@ -103,10 +103,14 @@ void text_write(FILE *out, enum text_style style, const char *text)
 
 bool text_is_plain(enum text_style style, const char *text)
 {
-	for (const char *next = text; *next; next++)
-		if (*next < ' ' || *next > '~' || replacement(style, *next))
+	const char *end = text;
+
+	while (*end >= ' ' && *end <= '~')
+		end++;
+	for (const char *next = text; style != TEXT_TERMINAL && next < end; next++)
+		if (replacement(style, *next))
 			return false;
-	return !needs_csv_quotes(style, text);
+	return !*end && !needs_csv_quotes(style, text);
 }
 
 char *text_escape(enum text_style style, const char *text)

@@ -112,18 +112,15 @@ const char *metric_note(char text[METRIC_NOTE_SIZE], const struct metric_row *ro
 
 static const char *count_note(char text[METRIC_NOTE_SIZE], const struct plan_count *count)
 {
-	struct decimal percent, scaled;
 	double coverage;
 	char *end;
 
 	if (!count->running_ns || count->running_ns >= count->enabled_ns)
 		return count->running_ns ? "" : "not counted";
 	coverage = (double)count->running_ns / count->enabled_ns;
-	decimal_set(&percent, coverage * 1000, 1, false);
-	decimal_set(&scaled, MIN(count->count / coverage, 1e19), 0, false);
-	end = mempcpy(stpcpy(text, "in "), decimal_text(&percent), percent.length);
-	end = mempcpy(stpcpy(end, "% of the time; scales to "), decimal_text(&scaled),
-		      scaled.length);
+	end = decimal_append(stpcpy(text, "in "), coverage * 1000, 1);
+	end = stpcpy(end, "% of the time; scales to ");
+	end = decimal_append(end, MIN(count->count / coverage, 1e19), 0);
 	*end = '\0';
 	return text;
 }
