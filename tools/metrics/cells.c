@@ -95,15 +95,18 @@ char *metric_format_bytes(char text[METRIC_VALUE_SIZE], double bytes)
 	return text;
 }
 
-/* The arguments of "%u.%u%%". It is rounded down, so that nothing short of the whole is 100%. */
-#define PERCENT(share) (unsigned int)((share)*1000) / 10, (unsigned int)((share)*1000) % 10
+/* Like stpcpy(). The percentage is rounded down, so that nothing short of the whole is 100%. */
+static char *append_share(char *text, double share)
+{
+	return stpcpy(decimal_append(text, share * 1000, 1), "%");
+}
 
 const char *metric_note(char text[METRIC_NOTE_SIZE], const struct metric_row *row)
 {
 	char *end = stpcpy(text, row->coverage ? "" : ", not counted");
 
 	if (row->coverage && row->coverage < 1)
-		end += sprintf(end, ", scaled from %u.%u%%", PERCENT(row->coverage));
+		end = append_share(stpcpy(end, ", scaled from "), row->coverage);
 	end = stpcpy(end, row->upper_bound ? ", upper bound" : "");
 	end = stpcpy(end, row->metric->confirmed ? "" : ", unconfirmed");
 	stpcpy(end, row->place.inferred ? ", port inferred" : "");
@@ -118,8 +121,8 @@ static const char *count_note(char text[METRIC_NOTE_SIZE], const struct plan_cou
 	if (!count->running_ns || count->running_ns >= count->enabled_ns)
 		return count->running_ns ? "" : "not counted";
 	coverage = (double)count->running_ns / count->enabled_ns;
-	end = decimal_append(stpcpy(text, "in "), coverage * 1000, 1);
-	end = stpcpy(end, "% of the time; scales to ");
+	end = append_share(stpcpy(text, "in "), coverage);
+	end = stpcpy(end, " of the time; scales to ");
 	end = decimal_append(end, MIN(count->count / coverage, 1e19), 0);
 	*end = '\0';
 	return text;
