@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The guest that other tests rely on."""
 
+import re
 import signal
 import subprocess
 
@@ -33,6 +34,18 @@ def test_files_pass_both_ways_for_any_user(guest):
     (guest.shared / "in").write_text("text")
     assert guest.output("id -un; cp $LAB_SHARED/in $LAB_SHARED/out", user=True) == "user\n"
     assert (guest.shared / "out").read_text() == "text"
+
+
+def test_a_program_in_memory_opens_no_file_of_the_hosts(guest):
+    def file_systems(line):
+        trace = guest.run(f"{line}strace -fyz -e trace=openat,execve bash -c 'sleep 0; :'").stderr
+        paths = re.findall(r'(?:execve\("|= \d+<)(/[^">]*)', trace)
+        assert any(path.endswith("/sleep") for path in paths)
+        return set(guest.output(["stat", "-Lc", "%d", *paths]).split())
+
+    hosts = set(guest.output("stat -c %d /usr $LAB_BUILD").split())
+    assert hosts & file_systems("")
+    assert not hosts & file_systems(guest.into_memory("sleep"))
 
 
 def test_a_terminal_takes_keys_and_sizes(guest):

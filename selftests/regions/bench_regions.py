@@ -12,6 +12,7 @@ from cspmu_lab.guest import Guest
 BUILD = Path(os.environ.get("CSPMU_BUILD", CHECKOUT / "build"))
 COST = "selftests/regions/cost"
 ONE_GROUP = "-e nvidia_scf_pmu_0/cmem_rd_data/"
+PROGRAMS = ["cspmu", BUILD / "arm64" / COST, BUILD / "arm64/selftests/regions/marks"]
 
 
 def show(what: str, value: float, unit: str, limit: float) -> bool:
@@ -29,15 +30,17 @@ def idle_ns() -> float:
 
 def system_calls(guest: Guest, steps: str) -> int:
     """Without munmap(), which the loader calls more or less often by chance."""
-    return int(guest.output(f"strace -e '!munmap' -o /tmp/calls /tmp/marks {steps} && "
+    return int(guest.output(guest.into_memory(*PROGRAMS) +
+                            f"strace -e '!munmap' -o /tmp/calls marks {steps} && "
                             "wc -l </tmp/calls"))
 
 
 def measured(guest: Guest, request: str, pairs: int) -> tuple[list[float], int]:
     """Return what the program prints, and the peak KiB of cspmu."""
     *figures, peak = guest.output(
-        f"/tmp/cspmu stat {request} --regions -I 100 -o /dev/null -- sh -c "
-        f"'/tmp/cost {pairs} && awk \"/VmHWM/ {{print \\$2}}\" /proc/$PPID/status'",
+        guest.into_memory(*PROGRAMS) +
+        f"cspmu stat {request} --regions -I 100 -o /dev/null -- sh -c "
+        f"'cost {pairs} && awk \"/VmHWM/ {{print \\$2}}\" /proc/$PPID/status'",
         timeout=3600).split()
     return [float(figure) for figure in figures], int(peak)
 
@@ -55,7 +58,6 @@ def main() -> int:
     print(f"{'On this machine':<68} {'':>8} {'':<5} {'limit':>6}")
     met = [show("a call, with nothing measuring", idle_ns(), "ns", 10)]
     with Guest("gh200", clock="instructions") as guest:
-        guest.output(f"cp $(command -v cspmu) {BUILD}/arm64/selftests/regions/{{cost,marks}} /tmp")
         print("Emulated GH200, where an instruction takes 1 ns")
         met.append(show("system calls of 2,000 calls, with nothing measuring",
                         system_calls(guest, "repeat:1000:+a,-a")

@@ -2,7 +2,6 @@
 """cspmu stat against perf stat -I, in one emulated Tegra410."""
 
 import argparse
-import shlex
 import statistics
 from dataclasses import dataclass
 
@@ -12,7 +11,7 @@ from cspmu_lab.machine import CLOCKS
 # Each name matches the 12 PCIe PMUs.
 EVENTS = ["rd_bytes", "wr_bytes", "rd_req", "wr_req", "rd_cum_outs"]
 PMUS = 12
-TOOLS = {"cspmu": "/tmp/cspmu stat", "perf": "/tmp/perf stat -a"}
+TOOLS = {"cspmu": "cspmu stat", "perf": "perf stat -a"}
 FEW, MANY = 10, 310
 
 
@@ -29,7 +28,8 @@ def events(times: int = 1) -> str:
 
 def run(guest: Guest, command: str, lines: int) -> Cost:
     """Run a command that must print at least this many lines."""
-    script = ("export LD_LIBRARY_PATH=/tmp LOCPATH=/tmp/locale; TIMEFORMAT='%3R %3U %3S'; "
+    # A server has the programs in its page cache; the guest would ask the host for them each time.
+    script = (f"{guest.into_memory(*TOOLS)}TIMEFORMAT='%3R %3U %3S'; "
               f"time {command} -o /tmp/out && wc -l </tmp/out")
     result = guest.run(script, timeout=3600)
     if result.status or int(result.stdout) < lines:
@@ -39,7 +39,7 @@ def run(guest: Guest, command: str, lines: int) -> Cost:
 
 
 def peak_kib(guest: Guest, command: str) -> int:
-    guest.output(["/usr/bin/time", "-f", "%M", "-o", "/tmp/peak", *shlex.split(command)],
+    guest.output(f"{guest.into_memory(*TOOLS)}/usr/bin/time -f %M -o /tmp/peak {command}",
                  timeout=3600)
     return int(guest.output("cat /tmp/peak"))
 
@@ -75,9 +75,6 @@ def show(what: str, ours: float, theirs: float, unit: str, limit: float) -> bool
 def compare(guest: Guest, rounds: int, long_run_intervals: int) -> bool:
     """Return whether every aim is met."""
     ours, perf = TOOLS["cspmu"], TOOLS["perf"]
-    # A server has these files in its page cache; the guest would ask the host for them each time.
-    guest.output("cp -L $(command -v cspmu perf) /tmp && cp -RL /usr/lib/locale /tmp && "
-                 "cp -L $(ldd /tmp/{cspmu,perf} | grep -o '=> /[^ ]*' | cut -c 4- | sort -u) /tmp")
     for command in TOOLS.values():
         intervals(guest, command, 1, 1, 1)
     print(f"Emulated Tegra410, {guest.options.clock} clock, {len(EVENTS) * PMUS} events on "

@@ -20,33 +20,23 @@ reads() {{ lab-traffic send {SCF} count=$1 >/dev/null; }}
 tell() {{ echo "$1" >ctl; IFS= read -r -d '' answer <ack; [ "$answer" = $'ack\\n' ]; }}
 await() {{ until [ -e $1 ]; do sleep 0.01; done; }}
 """
-# This clock leaps ahead by seconds whenever the guest waits for a busy host, as it does to open any
-# file of the host's, even a cached one. So the jobs' programs, libraries and locale are in memory.
-INTO_MEMORY = """[ ! -e /tmp/bin ] || exit 0
-set -e; mkdir /tmp/bin
-cp -L $(command -v cspmu lab-traffic sleep wc) \
-    $LAB_BUILD/{selftests/regions/marks,lib/libcspmu.so.1} /tmp/bin
-libraries=$(ldd /bin/bash /tmp/bin/{cspmu,sleep,wc} | grep -o '[/a-z]*/lib/[^ ]*')
-for path in $(realpath -e /bin/{bash,sh} /usr/lib/{locale,*/gconv} $libraries | sort -u); do
-    copy=$(mktemp -u); cp -r $path $copy; mount --bind $copy $path
-done"""
 folders = itertools.count()
 
 
 @pytest.fixture
-def shell(lab):
+def shell(lab, build):
     """Runs lines in a new folder with two FIFOs, where ./job is a script with the given text."""
     guest = lab.boot("gh200", clock=STEADY)
     folder = f"/tmp/job{next(folders)}"
-    guest.output(INTO_MEMORY)
+    from_memory = guest.into_memory("cspmu", "lab-traffic", "sleep", "wc",
+                                    build / "arm64/selftests/regions/marks")
 
     def run(line, job="", status=0):
         (guest.shared / "job").write_text(f"#!/bin/bash -e\n{FUNCTIONS}{job}\n")
         result = guest.run(f"mkdir -p {folder}; cd {folder}; unset OLDPWD\n"
                            "[ -p ctl ] || mkfifo ctl ack\n"
                            f"install {guest.shared}/job job\n"
-                           "PATH=/tmp/bin:$PATH LD_LIBRARY_PATH=/tmp/bin:$LD_LIBRARY_PATH"
-                           f"{FUNCTIONS}{line}")
+                           f"{from_memory}{FUNCTIONS}{line}")
         assert result.status == status, result.stdout + result.stderr
         return result
     yield run

@@ -24,6 +24,18 @@ Field = int | str
 TROUBLE = re.compile(r"WARNING:|BUG:|\bOops\b|Internal error|Kernel panic|Call trace:|UBSAN:|"
                      r"nobody cared|blocked for more than|new suspected memory leak")
 SHUTDOWNS = {"kexec": ["lab-kexec"], "reboot": ["/busybox/busybox", "reboot", "-f"]}
+MEMORY = "/lab/memory"
+# What is opened by a fixed path gets its copy mounted over it.
+INTO_MEMORY = f"""set -e
+if [ ! -e {MEMORY} ]; then
+    mkdir {MEMORY}
+    for path in $(realpath -e /bin/{{bash,sh}} /lib/ld-* /usr/lib/{{locale,*/gconv}} | sort -u); do
+        copy=$(mktemp -up /lab); cp -r $path $copy; mount --bind $copy $path
+    done
+fi
+program=$(type -P "$1")
+libraries=$(ldd /bin/bash $program 2>/dev/null | grep -o '=> /[^ ]*' | cut -c 4- | sort -u)
+cp -Lu $program $libraries {MEMORY}"""
 
 
 def _words(command: Line, user: bool = False) -> list[str]:
@@ -78,6 +90,7 @@ class Guest:
         self.unchecked = False
         self._closed = False
         self._checked_bytes = 0
+        self._in_memory: set[str] = set()
         with contextlib.ExitStack() as cleanup:
             self._cleanup = cleanup
             # Not under TMPDIR, which may be too long for a socket's name.
@@ -138,6 +151,16 @@ class Guest:
             raise LabError(f"{command} ended with status {result.status}:\n"
                            f"{result.stdout}{result.stderr}")
         return result.stdout
+
+    def into_memory(self, *programs: object) -> str:
+        """Copy programs, by name or path, so that starting them opens no file of the host's.
+
+        Return the line after which a shell finds the copies by their names.
+        """
+        for program in set(map(str, programs)) - self._in_memory:
+            self.output(["bash", "-c", INTO_MEMORY, "bash", program])
+            self._in_memory.add(program)
+        return f"export PATH={MEMORY}:$PATH LD_LIBRARY_PATH={MEMORY}:$LD_LIBRARY_PATH\n"
 
     def attach(self, command: Line) -> int:
         """Run a command on this process's terminal."""
