@@ -207,9 +207,11 @@ def test_exit_status(guest, tail, status):
 
 
 def test_short_intervals_reach_a_file_within_a_tenth_of_a_second(guest):
-    guest.output("cp $(command -v sleep) /tmp/sleep")
-    guest.run("cspmu stat -M dram_read --json -I 10 -o /tmp/killed -- "
-              "bash -c '/tmp/sleep 3; printf $EPOCHREALTIME >/tmp/end; kill -KILL $PPID'")
+    # The kernel gives up a write at the next page on SIGKILL, but finishes it before a stop.
+    job = ("sleep 3; printf $EPOCHREALTIME >/tmp/end; kill -STOP $PPID; "
+           "until read _ _ state _ </proc/$PPID/stat; [ $state = T ]; do :; done; kill -KILL $PPID")
+    guest.run(guest.into_memory("cspmu", "sleep") +
+              f"cspmu stat -M dram_read --json -I 10 -o /tmp/killed -- bash -c '{job}'")
     rows = parse(guest.output("cat /tmp/killed"))
     assert len(rows) % 3 == 0 and len(rows) > 600
     assert float(guest.output("cat /tmp/end")) - rows[-1]["unix_time"] < 0.12
