@@ -206,15 +206,17 @@ def test_exit_status(guest, tail, status):
     assert guest.run(f"cspmu stat mem {tail}").status == status
 
 
-def test_short_intervals_reach_a_file_within_a_tenth_of_a_second(guest):
+# The file is furthest behind just before a write, so end in each interval of the longest batch.
+@pytest.mark.parametrize("ms", range(3000, 3170, 10))
+def test_short_intervals_reach_a_file_within_a_tenth_of_a_second(guest, ms):
     # The kernel gives up a write at the next page on SIGKILL, but finishes it before a stop.
-    job = ("sleep 3; printf $EPOCHREALTIME >/tmp/end; kill -STOP $PPID; "
+    job = (f"sleep {ms / 1000}; printf $EPOCHREALTIME >/tmp/end; kill -STOP $PPID; "
            "until read _ _ state _ </proc/$PPID/stat; [ $state = T ]; do :; done; kill -KILL $PPID")
-    guest.run(guest.into_memory("cspmu", "sleep") +
+    guest.run(guest.into_memory("cspmu", "sleep") + "cd /tmp; unset OLDPWD; "
               f"cspmu stat -M dram_read --json -I 10 -o /tmp/killed -- bash -c '{job}'")
     rows = parse(guest.output("cat /tmp/killed"))
     assert len(rows) % 3 == 0 and len(rows) > 600
-    assert float(guest.output("cat /tmp/end")) - rows[-1]["unix_time"] < 0.12
+    assert float(guest.output("cat /tmp/end")) - rows[-1]["unix_time"] < 0.11
 
 
 def test_a_full_disk_leaves_whole_intervals(guest):
